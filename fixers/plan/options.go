@@ -1,0 +1,42 @@
+package plan
+
+// Options is what a caller tells the engine besides the files and the reports.
+// The zero value is the default behaviour.
+type Options struct {
+	Policy Policy
+	Hints  Hints
+}
+
+// Hints settle what the evidence leaves open.
+type Hints struct {
+	Install   string // a path: the product that holds it is the one that failed
+	Owner     string // the Kind that owns the refused object
+	Container string // the name of the container that failed
+	Path      string // the folder that must be writable
+}
+
+// A Policy is a repository's standing instructions.
+type Policy struct {
+	// Disabled names the fixers that must not act.
+	Disabled []string
+	// Ignore holds globs, with ** for any depth, of paths that are never edited.
+	// A glob that matches a folder covers all that is in it.
+	Ignore []string
+	// Live holds such globs of paths that are kept up to date although they look released or dead.
+	Live []string
+	// Allow lifts the default refusal of one grant. In it, "*" matches only a literal wildcard.
+	Allow []GrantRule
+	// Deny refuses grants, and wins over Allow. In it, "*" matches anything.
+	Deny []GrantRule
+}
+
+// A GrantRule names verbs on a resource.
+type GrantRule struct {
+	Group    string
+	Resource string
+	// Verbs may be empty in Deny, where it then stands for every verb.
+	Verbs []string
+	// ClusterWide, in Allow, lets a namespaced install gain a cluster-wide binding for this grant.
+	// In Deny, it limits the refusal to cluster-wide grants.
+	ClusterWide bool
+}
