@@ -19,7 +19,7 @@ type Diagnosis struct {
 	Command string
 	// Written is set where the changes have been made.
 	Written bool
-	// Patch adds the diff to the Markdown.
+	// Patch adds the diff.
 	Patch bool
 	// Limit is the most bytes that the Markdown may take. The default is 60,000.
 	Limit int
@@ -58,7 +58,7 @@ type Terminal struct {
 	Width int
 }
 
-// Text returns a short explanation, the diff and a closing line.
+// Text returns a short explanation and a closing line, with any diff between them.
 func (d Diagnosis) Text(t Terminal) string {
 	v := d.view(everything)
 	v.Style = t
@@ -66,7 +66,10 @@ func (d Diagnosis) Text(t Terminal) string {
 	if t.Width > 0 {
 		explanation, closing = wrap(explanation, t.Width), wrap(closing, t.Width)
 	}
-	parts := []string{explanation, t.Diff(d.Plan), closing}
+	parts := []string{explanation, "", closing}
+	if d.Patch {
+		parts[1] = t.Diff(d.Plan)
+	}
 	return strings.Join(where(parts, func(part string) bool { return strings.TrimSpace(part) != "" }), "\n")
 }
 

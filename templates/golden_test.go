@@ -107,8 +107,8 @@ func TestGoldenTexts(t *testing.T) {
 		"diagnosis-choice.md":     Diagnosis{Plan: choice, Origins: []Origin{{Place: "the log of `e2e`"}}}.Markdown(),
 		"diagnosis-unknown.md":    Diagnosis{Plan: empty}.Markdown(),
 		"diagnosis-clean.md":      Diagnosis{Plan: empty, Audit: true}.Markdown(),
-		"terminal-whole.txt":      Diagnosis{Plan: whole, CommandLine: true, Written: true}.Text(Terminal{Color: true, Width: 80}),
-		"terminal-partial.txt":    Diagnosis{Plan: partial, CommandLine: true}.Text(Terminal{}),
+		"terminal-whole.txt":      Diagnosis{Plan: whole, CommandLine: true, Written: true, Patch: true}.Text(Terminal{Color: true, Width: 80}),
+		"terminal-partial.txt":    Diagnosis{Plan: partial, CommandLine: true, Patch: true}.Text(Terminal{}),
 		"terminal-unknown.txt":    Diagnosis{Plan: empty, CommandLine: true}.Text(Terminal{Width: 80}),
 	} {
 		t.Run(name, func(t *testing.T) { matchGolden(t, name, text) })

@@ -56,6 +56,11 @@ func visible(text string) string {
 	return strings.Join(lines, "\r\n")
 }
 
+// Printable makes an error's text, which may quote a repository, safe for a terminal.
+func Printable(text string) string {
+	return visible(text)
+}
+
 // scrub makes untrusted text fit to be shown anywhere: no credentials, no control characters.
 func scrub(text string) string {
 	return mask(strings.ReplaceAll(visible(colour.ReplaceAllString(text, "")), "\r\n", "\n"))

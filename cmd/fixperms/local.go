@@ -1,0 +1,62 @@
+package main
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/fixperms/fixperms/fixers/plan"
+	"github.com/fixperms/fixperms/templates"
+)
+
+// A localRun is what fix and audit share: they plan on a folder, perhaps write, and explain.
+type localRun struct {
+	audit  bool
+	repo   string
+	write  bool
+	format format
+	hints  plan.Hints
+}
+
+func (l *localRun) addFlags(cmd *cobra.Command) {
+	l.format = formatText
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.StringVar(&l.repo, "repo", ".", "the `DIR` that holds the repository")
+	flags.BoolVar(&l.write, "write", false, "change the files")
+	flags.Var(&l.format, "format", "text, diff, markdown or json")
+	flags.StringVar(&l.hints.Install, "install", "", "a `PATH` in the product that failed, where several fit")
+	flags.StringVar(&l.hints.Owner, "owner", "", "the `KIND` that owns the refused object")
+	flags.StringVar(&l.hints.Container, "container", "", "the `NAME` of the container that failed")
+	flags.StringVar(&l.hints.Path, "path", "", "the `DIR` in the container that must be writable")
+}
+
+func (l *localRun) writes(p *plan.Plan) bool {
+	return l.write && len(p.Changes) > 0
+}
+
+func (l *localRun) run(cmd *cobra.Command, makePlan func(fs.FS, plan.Options) (*plan.Plan, error)) (*plan.Plan, error) {
+	// Every read and write goes through the root, so no link can lead out of the folder.
+	root, err := os.OpenRoot(l.repo)
+	if err != nil {
+		return nil, fmt.Errorf("--repo: %w", err)
+	}
+	defer root.Close()
+
+	settings, _, err := repositorySettings(root)
+	if err != nil {
+		return nil, err
+	}
+	p, err := makePlan(root.FS(), plan.Options{Policy: settings.Policy, Hints: l.hints})
+	if err != nil {
+		return nil, err
+	}
+	if l.writes(p) {
+		if err := writeChanges(root, p.Changes); err != nil {
+			return nil, err
+		}
+	}
+	return p, l.format.print(cmd, templates.Diagnosis{Plan: p, Audit: l.audit, CommandLine: true, Written: l.writes(p), Patch: true})
+}
