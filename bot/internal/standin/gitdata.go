@@ -1,0 +1,136 @@
+package standin
+
+import (
+	"cmp"
+	"encoding/base64"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/filemode"
+	"github.com/go-git/go-git/v5/plumbing/object"
+	"github.com/google/go-github/v60/github"
+)
+
+// Verifier is the committer of the commits that GitHub signs, and shows as Verified.
+const Verifier = "web-flow"
+
+func (r *Repo) getContents(c *call) reply {
+	branch := cmp.Or(c.URL.Query().Get("ref"), DefaultBranch)
+	file, err := must(r.commit(r.resolve("refs/heads/" + branch))).File(c.PathValue("path"))
+	if err != nil {
+		return notFound()
+	}
+	content := base64.StdEncoding.EncodeToString([]byte(must(file.Contents())))
+	return ok(github.RepositoryContent{Type: new("file"), Encoding: new("base64"), Content: &content})
+}
+
+func (r *Repo) createBlob(c *call) reply {
+	blob := decode[github.Blob](c)
+	content := []byte(blob.GetContent())
+	if blob.GetEncoding() == "base64" {
+		content = must(base64.StdEncoding.DecodeString(blob.GetContent()))
+	}
+	return created(github.Blob{SHA: new(r.writeBlob(content).String())})
+}
+
+func (r *Repo) createTree(c *call) reply {
+	tree := decode[struct {
+		Base    string             `json:"base_tree"`
+		Entries []github.TreeEntry `json:"tree"`
+	}](c)
+	entries := map[string]object.TreeEntry{}
+	for _, entry := range tree.Entries {
+		if strings.HasPrefix(entry.GetPath(), ".github/workflows/") && r.hub.manifest.Permissions["workflows"] != "write" {
+			return notAccessible()
+		}
+		hash := plumbing.NewHash(entry.GetSHA())
+		if entry.Content != nil {
+			hash = r.writeBlob([]byte(*entry.Content))
+		}
+		entries[entry.GetPath()] = object.TreeEntry{Mode: must(filemode.New(entry.GetMode())), Hash: hash}
+	}
+	return created(github.Tree{SHA: new(r.writeTree(plumbing.NewHash(tree.Base), entries).String())})
+}
+
+func (r *Repo) createCommit(c *call) reply {
+	want := decode[struct {
+		Message, Tree     string
+		Parents           []string
+		Author, Committer *github.CommitAuthor
+	}](c)
+	commit := &object.Commit{Message: want.Message, TreeHash: plumbing.NewHash(want.Tree), Author: r.signature(c.login)}
+	commit.Committer = commit.Author
+	if want.Author == nil && want.Committer == nil && strings.HasSuffix(c.login, "[bot]") {
+		commit.Committer = r.signature(Verifier)
+	}
+	for _, parent := range want.Parents {
+		commit.ParentHashes = append(commit.ParentHashes, plumbing.NewHash(parent))
+	}
+	return created(github.Commit{SHA: new(r.write(commit).String())})
+}
+
+type refRequest struct {
+	Ref, SHA string
+	Force    bool
+}
+
+func (r *Repo) createRef(c *call) reply {
+	want := decode[refRequest](c)
+	if protected := r.rules.ProtectedBranches; protected != nil && protected.MatchString(strings.TrimPrefix(want.Ref, "refs/heads/")) {
+		return unprocessable("Repository rule violations found\n\nCannot create ref due to creations being restricted.\n\n")
+	}
+	if r.resolve(want.Ref) != "" {
+		return unprocessable("Reference already exists")
+	}
+	if r.moveRef(want.Ref, want.SHA, "") != nil {
+		return unprocessable("Reference update failed")
+	}
+	r.raise("push", c.login, payload{Ref: want.Ref})
+	return created(github.Reference{Ref: &want.Ref, Object: &github.GitObject{SHA: &want.SHA}})
+}
+
+func (r *Repo) updateRef(c *call) reply {
+	want, ref := decode[refRequest](c), "refs/heads/"+c.PathValue("branch")
+	old := r.resolve(ref)
+	if old == "" {
+		return unprocessable("Reference does not exist")
+	}
+	if !want.Force && len(r.commitsBetween(want.SHA, old)) > 0 {
+		return unprocessable("Update is not a fast forward")
+	}
+	check(r.moveRef(ref, want.SHA, old))
+	r.raise("push", c.login, payload{Ref: ref})
+	return ok(github.Reference{Ref: &ref, Object: &github.GitObject{SHA: &want.SHA}})
+}
+
+// commitsBetween lists the commits that head has and base lacks, oldest first.
+func (r *Repo) commitsBetween(base, head string) []string {
+	return strings.Fields(must(r.git("rev-list", "--reverse", fmt.Sprintf("%s..%s", base, head), "--")))
+}
+
+func (r *Repo) compare(c *call) reply {
+	from, to, _ := strings.Cut(c.PathValue("range"), "...")
+	base, head := r.revision(from), r.revision(to)
+	if base == "" || head == "" {
+		return refusal(http.StatusNotFound, "Not Found")
+	}
+	var commits []*github.RepositoryCommit
+	for _, sha := range r.commitsBetween(base, head) {
+		commit := must(r.commit(sha))
+		commits = append(commits, &github.RepositoryCommit{
+			SHA: &sha, Author: user(commit.Author.Name), Committer: user(commit.Committer.Name),
+			Commit: &github.Commit{Message: &commit.Message},
+		})
+	}
+	return ok(github.CommitsComparison{AheadBy: new(len(commits)), TotalCommits: new(len(commits)), Commits: page(c, commits)})
+}
+
+// revision returns the commit that a branch's name or a hash stands for, or "".
+func (r *Repo) revision(name string) string {
+	if _, err := r.commit(name); err == nil && plumbing.IsHash(name) {
+		return name
+	}
+	return r.resolve("refs/heads/" + name)
+}

@@ -1,0 +1,187 @@
+package standin
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/google/go-github/v60/github"
+)
+
+// Pulls returns copies of the pull requests, oldest first.
+func (r *Repo) Pulls() []Issue { return r.copies(true) }
+
+// OpenPull opens a pull request from a branch into the default one, and returns its number.
+func (r *Repo) OpenPull(login, branch, body string) int {
+	return locked(r.hub, func() int {
+		return r.add(&Issue{Author: login, Title: branch, Body: body, Base: DefaultBranch, Head: branch}, "pull").Number
+	})
+}
+
+// OpenForkPull opens a pull request from a fork's branch, and returns its number and its commit.
+func (r *Repo) OpenForkPull(login, branch string, files Files) (number int, commit string) {
+	r.hub.do(func() {
+		pull := r.add(&Issue{Author: login, Title: branch, Base: DefaultBranch, Head: branch, fork: true}, "pull")
+		number, commit = pull.Number, r.commitFiles(login, r.resolve("refs/heads/"+DefaultBranch), files)
+		check(r.moveRef(pull.headRef(), commit, ""))
+	})
+	return number, commit
+}
+
+// Merge fast-forwards a pull request's base to its head.
+func (r *Repo) Merge(number int, login string) {
+	r.hub.do(func() {
+		pull := r.issues[number-1]
+		base := "refs/heads/" + pull.Base
+		check(r.moveRef(base, r.resolve(pull.headRef()), r.resolve(base)))
+		r.close(pull)
+		pull.Merged = true
+		r.raise("push", login, payload{Ref: base})
+	})
+}
+
+// Diff returns the changes of a pull request.
+func (r *Repo) Diff(pull Issue) string { return r.Git("diff", pull.Base+"..."+pull.headRef(), "--") }
+
+func (i *Issue) headRef() string {
+	if i.fork {
+		return fmt.Sprintf("refs/pull/%d/head", i.Number)
+	}
+	return "refs/heads/" + i.Head
+}
+
+type branchJSON struct {
+	Ref  string         `json:"ref"`
+	SHA  string         `json:"sha"`
+	Repo repositoryJSON `json:"repo"`
+}
+
+type pullJSON struct {
+	*github.Issue
+	Draft bool       `json:"draft"`
+	Base  branchJSON `json:"base"`
+	Head  branchJSON `json:"head"`
+}
+
+func (r *Repo) pullJSON(pull *Issue) pullJSON {
+	result := pullJSON{
+		Issue: pull.json(),
+		Draft: pull.Draft,
+		Base:  branchJSON{pull.Base, r.resolve("refs/heads/" + pull.Base), r.json()},
+		Head:  branchJSON{pull.Head, r.resolve(pull.headRef()), r.json()},
+	}
+	result.NodeID, result.PullRequestLinks = new(r.nodeID(pull)), nil
+	if pull.fork {
+		result.Head.Repo.ID = new(r.forkID())
+	}
+	return result
+}
+
+func (r *Repo) forkID() int64 { return r.id + 1_000_000 }
+
+func (r *Repo) nodeID(pull *Issue) string { return fmt.Sprintf("PR_%d_%d", r.id, pull.Number) }
+
+func (r *Repo) pullAt(c *call) *Issue {
+	if pull := r.issueAt(c); pull != nil && pull.isPull() {
+		return pull
+	}
+	return nil
+}
+
+func (r *Repo) listPulls(c *call) reply {
+	head, base := c.URL.Query().Get("head"), c.URL.Query().Get("base")
+	var found []pullJSON
+	for _, pull := range slices.Backward(r.issues) {
+		// GitHub ignores a head that lacks its owner.
+		headFits := !strings.Contains(head, ":") || (head == r.owner+":"+pull.Head && !pull.fork)
+		if pull.isPull() && c.wantsState(pull) && headFits && (base == "" || base == pull.Base) {
+			found = append(found, r.pullJSON(pull))
+		}
+	}
+	return ok(page(c, found))
+}
+
+func (r *Repo) getPull(c *call) reply {
+	if pull := r.pullAt(c); pull != nil {
+		return ok(r.pullJSON(pull))
+	}
+	return notFound()
+}
+
+func (r *Repo) createPull(c *call) reply {
+	want := decode[github.NewPullRequest](c)
+	pull := &Issue{
+		Author: c.login, Title: want.GetTitle(), Body: want.GetBody(),
+		Base: want.GetBase(), Head: want.GetHead(), Draft: want.GetDraft(),
+	}
+	rival := func(i *Issue) bool { return !i.Closed && !i.fork && i.Head == pull.Head && i.Base == pull.Base }
+	switch denial, long := tooLong(pull.Title, pull.Body); {
+	case r.rules.NoPullRequests:
+		return notFound()
+	case long:
+		return denial
+	case r.resolve(pull.headRef()) == "":
+		return refusal(http.StatusUnprocessableEntity, "Validation Failed", github.Error{Resource: "PullRequest", Field: "head", Code: "invalid"})
+	case slices.ContainsFunc(r.issues, rival):
+		return validationFailed(fmt.Sprintf("A pull request already exists for %s:%s.", r.owner, pull.Head))
+	case len(r.commitsBetween(pull.Base, pull.Head)) == 0:
+		return validationFailed(fmt.Sprintf("No commits between %s and %s", pull.Base, pull.Head))
+	case pull.Draft && r.rules.NoDrafts:
+		return unprocessable("Draft pull requests are not supported in this repository.")
+	}
+	return created(r.pullJSON(r.add(pull, "pull")))
+}
+
+func (r *Repo) editPull(c *call) reply {
+	pull, want := r.pullAt(c), decode[github.IssueRequest](c)
+	if pull == nil {
+		return notFound()
+	}
+	if denial, refused := tooLong(want.GetTitle(), want.GetBody()); refused {
+		return denial
+	}
+	if want.Title != nil {
+		pull.Title = *want.Title
+	}
+	if want.Body != nil {
+		pull.Body = *want.Body
+	}
+	if want.GetState() == "closed" {
+		r.close(pull)
+	}
+	return ok(r.pullJSON(pull))
+}
+
+func (r *Repo) requestReviewers(c *call) reply {
+	pull, want := r.pullAt(c), decode[github.ReviewersRequest](c)
+	if pull == nil {
+		return notFound()
+	}
+	if slices.ContainsFunc(want.Reviewers, func(login string) bool { return r.roles[login] == "" }) {
+		return unprocessable("Reviews may only be requested from collaborators.")
+	}
+	pull.Reviewers = union(pull.Reviewers, slices.Concat(want.Reviewers, want.TeamReviewers))
+	return created(r.pullJSON(pull))
+}
+
+// convertToDraft serves the one GraphQL mutation that the App needs. GraphQL refuses with status 200.
+func (g *GitHub) convertToDraft(c *call) reply {
+	t := g.tokens[credential(c.Request)]
+	if t == nil {
+		return badCredentials()
+	}
+	want := decode[struct {
+		Query     string
+		Variables struct{ ID string }
+	}](c)
+	for _, repo := range t.repos {
+		for _, pull := range repo.issues {
+			if repo.nodeID(pull) == want.Variables.ID && strings.Contains(want.Query, "convertPullRequestToDraft") && !repo.rules.NoDrafts {
+				pull.Draft = true
+				return ok(struct{}{})
+			}
+		}
+	}
+	return ok(errorBody{Errors: []github.Error{{Message: "Could not convert the pull request to a draft."}}})
+}
