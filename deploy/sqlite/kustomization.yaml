@@ -1,0 +1,13 @@
+# One replica, with its queue on a volume.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+namespace: fixperms
+resources:
+  - ../base
+  - claim.yaml
+patches:
+  - path: deployment-patch.yaml
+images:
+  - name: fixperms
+    newName: registry.example.com/fixperms # where you pushed it
+    newTag: dev
