@@ -48,6 +48,7 @@ func newRootCommand() *cobra.Command {
 	root.AddCommand(
 		newFixCommand(),
 		newAuditCommand(),
+		newSetupCommand(),
 		newConfigCommand(),
 		newVersionCommand(),
 	)

@@ -1,0 +1,23 @@
+# The GitHub App's manifest. `fixperms setup` registers the App from it.
+name: fixperms
+description: Turns a Kubernetes permission error into an explained pull request.
+url: https://github.com/fixperms/fixperms
+public: false
+
+default_events:
+  - issue_comment # /fix-perms
+  - issues # a new issue, and the fix-perms label
+  - check_run # failed checks
+  - workflow_run
+  - status
+  - push # a base branch that makes a pull request needless
+
+# There is no `workflows` permission: a change to a workflow file is offered as a patch.
+default_permissions:
+  metadata: read # who has write access
+  contents: write # clone, commit and branch
+  pull_requests: write
+  issues: write # comments, reactions and labels
+  checks: read # a check's output and annotations
+  actions: read # job logs
+  statuses: read
