@@ -12,21 +12,21 @@ const zeroWidth = "\u200b"
 
 // Each of these patterns has two groups, between which zeroWidth goes.
 var (
-	mention   = regexp.MustCompile(`((?:^|[^A-Za-z0-9])@)([A-Za-z0-9])`)
-	reference = regexp.MustCompile(`(?i)(#|\bGH-|/issues/|/pull/)(\d)`)
-	closer    = regexp.MustCompile(`(?i)\b(close[sd]?|fix(?:e[sd])?|resolve[sd]?)(:?\s*(?:\S*#|GH-|\S+/(?:issues|pull)/)\d)`)
+	mention   = newPattern(`((?:^|[^A-Za-z0-9])@)([A-Za-z0-9])`, "@")
+	reference = newPattern(`(?i)(#|\bGH-|/issues/|/pull/)(\d)`, "#", "gh-", "/issues/", "/pull/")
+	closer    = newPattern(`(?i)\b(close[sd]?|fix(?:e[sd])?|resolve[sd]?)(:?\s*(?:\S*#|GH-|\S+/(?:issues|pull)/)\d)`, "#", "gh-", "/issues/", "/pull/")
 	// Prow and its kin read the raw text, so a code block does not hide a command from them.
-	command = regexp.MustCompile(`(?m)^([\pZ\t]*)(/[A-Za-z])`)
+	command = newPattern(`(?m)^([\pZ\t]*)(/[A-Za-z])`, "/")
 	// Bots, this one included, keep their state in HTML comments.
-	marker = regexp.MustCompile(`(<)(!--)`)
-	skipCI = regexp.MustCompile(`(?i)(\[)((?:skip|no) (?:ci|actions)\]|(?:ci|actions) skip\])`)
+	marker = newPattern(`(<)(!--)`, "<!--")
+	skipCI = newPattern(`(?i)(\[)((?:skip|no) (?:ci|actions)\]|(?:ci|actions) skip\])`, "ci]", "actions]", "skip]")
 
 	colour = regexp.MustCompile(`\x1b\[[0-9;]*m`)
 )
 
-func split(text string, patterns ...*regexp.Regexp) string {
-	for _, pattern := range patterns {
-		text = pattern.ReplaceAllString(text, "${1}"+zeroWidth+"${2}")
+func split(text string, patterns ...pattern) string {
+	for _, p := range patterns {
+		text = p.replace(text, "${1}"+zeroWidth+"${2}")
 	}
 	return text
 }
@@ -47,7 +47,7 @@ func visible(text string) string {
 	lines := strings.Split(text, "\r\n")
 	for i, part := range lines {
 		lines[i] = strings.Map(func(r rune) rune {
-			if r != '\n' && r != '\t' && unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp) {
+			if (r < ' ' || r > '~') && r != '\n' && r != '\t' && unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp) {
 				return utf8.RuneError
 			}
 			return r

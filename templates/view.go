@@ -25,7 +25,7 @@ type detail struct {
 var (
 	everything = detail{math.MaxInt, math.MaxInt, 2000, math.MaxInt}
 	// shrinking is tried in order until the text fits.
-	shrinking = []detail{everything, {100, 50, 1000, 30_000}, {50, 12, 500, 15_000}, {20, 8, 500, 0}, {5, 5, 300, 0}, {1, 3, 300, 0}, {0, 1, 0, 0}}
+	shrinking = []detail{everything, {100, 50, 1000, 30_000}, {50, 12, 500, 15_000}, {20, 8, 500, 0}, {5, 5, 300, 0}, {1, 3, 300, 0}, {0, 1, 0, 0}, {}}
 )
 
 // fit returns the fullest text that takes at most limit bytes.
