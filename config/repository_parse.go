@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"reflect"
 	"slices"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/go-viper/mapstructure/v2"
 	"github.com/spf13/viper"
+	"go.yaml.in/yaml/v3"
 
 	"github.com/fixperms/fixperms/fixers"
 )
@@ -26,6 +28,9 @@ func ParseRepository(content []byte) (Repository, error) {
 	v.SetConfigType("yaml")
 	if err := v.ReadConfig(bytes.NewReader(content)); err != nil {
 		return Repository{}, fmt.Errorf("the file is not a YAML mapping: %s", strings.Join(strings.Fields(errors.Unwrap(err).Error()), " "))
+	}
+	if hasLaterDocument(content) {
+		return Repository{}, errors.New("the settings must be one YAML document: remove the `---` between them")
 	}
 	// The decoder is not shown a key that has no value, so it cannot be left to find these.
 	if err := unknownKeys(v.AllKeys()); err != nil {
@@ -48,6 +53,20 @@ func ParseRepository(content []byte) (Repository, error) {
 		return Repository{}, err
 	}
 	return file.settings(), nil
+}
+
+// hasLaterDocument finds what viper would drop without a word.
+func hasLaterDocument(content []byte) bool {
+	decoder := yaml.NewDecoder(bytes.NewReader(content))
+	for first := true; ; first = false {
+		var document yaml.Node
+		if err := decoder.Decode(&document); err != nil {
+			return !errors.Is(err, io.EOF)
+		}
+		if !first && document.Content[0].Tag != "!!null" {
+			return true
+		}
+	}
 }
 
 func unknownKeys(keys []string) error {

@@ -100,6 +100,7 @@ func TestAFaultIsNamed(t *testing.T) {
 		check(content, want)
 	}
 	check("paths: {ignore: ['[a']}", "`paths.ignore[0]` must be")
+	check("commits: {}\n---\nfixers: {rbac: off}", "one YAML document")
 	check("triggers:\n\tcheck: off", "line 2")
 	check("commits: {}\ncommits: {}", `"commits" already defined`)
 	check("paths: {ignore: &c [*c]}", "contains itself")
