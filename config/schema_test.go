@@ -2,8 +2,10 @@ package config
 
 import (
 	"maps"
+	"os"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
@@ -60,5 +62,25 @@ func TestSchemaAndParserAgreeOnValues(t *testing.T) {
 		if validate(content) == nil {
 			t.Errorf("the schema accepts %q", content)
 		}
+	}
+}
+
+func TestTheManualHasEveryKeyAndAValidExample(t *testing.T) {
+	content, err := os.ReadFile("../docs/cli.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	manual := string(content)
+	for section, shape := range keysOf(reflect.TypeFor[repositoryFile]()) {
+		for key := range keysOf(shape) {
+			if !strings.Contains(manual, "`"+section+"."+key+"`") && (section != "fixers" || !strings.Contains(manual, "`"+key+"`")) {
+				t.Errorf("the manual lacks %s.%s", section, key)
+			}
+		}
+	}
+	_, example, _ := strings.Cut(manual, "```yaml\n")
+	example, _, _ = strings.Cut(example, "```")
+	if settings, err := ParseRepository([]byte(example)); err != nil || len(settings.Policy.Deny) == 0 {
+		t.Errorf("the example gives %+v, %v", settings, err)
 	}
 }
