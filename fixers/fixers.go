@@ -5,9 +5,15 @@ package fixers
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
+	"slices"
+	"strings"
 
+	"github.com/fixperms/fixperms/fixers/internal/fixer"
+	"github.com/fixperms/fixperms/fixers/internal/render"
+	"github.com/fixperms/fixperms/fixers/internal/report"
 	"github.com/fixperms/fixperms/fixers/plan"
 )
 
@@ -17,37 +23,95 @@ var ErrLimit = errors.New("past a limit")
 // ErrUsage is wrapped by errors about a bad hint or an unknown audit. Trying again cannot help.
 var ErrUsage = errors.New("bad argument")
 
+// maxFailures is the most distinct failures that one call of Fix takes on.
+const maxFailures = 100
+
 // Init must be the first call of main and TestMain. Templates are rendered in a child process of
 // the same binary: there Init does that work and exits, and anywhere else it returns at once.
-func Init() {}
+func Init() { render.ServeIfChild() }
 
 // Fix plans the cure of every known failure in the reports.
 //
 // files must be safe for concurrent use, and should implement [fs.ReadLinkFS] if it holds links.
 func Fix(ctx context.Context, files fs.FS, reports []string, opts plan.Options) (*plan.Plan, error) {
-	return nil, errors.ErrUnsupported
+	var tasks []task
+	for i, raw := range reports {
+		condensed, err := ReadReport(strings.NewReader(raw))
+		if err != nil {
+			return nil, err
+		}
+		tasks = append(tasks, recognize(condensed, i)...)
+	}
+	if tasks = distinct(tasks); len(tasks) > maxFailures {
+		return nil, fmt.Errorf("%w: the report holds more than %d distinct failures", ErrLimit, maxFailures)
+	}
+	return run(ctx, files, opts, func(fixer.Env) []task { return tasks })
 }
 
 // Audit plans the cure of faults that nobody has reported yet. With no names it runs every audit.
 func Audit(ctx context.Context, files fs.FS, names []string, opts plan.Options) (*plan.Plan, error) {
-	return nil, errors.ErrUnsupported
+	for _, name := range names {
+		if !slices.Contains(AuditNames(), name) {
+			return nil, fmt.Errorf("%w: there is no audit %q; there are %s", ErrUsage, name, strings.Join(AuditNames(), ", "))
+		}
+	}
+	return run(ctx, files, opts, func(env fixer.Env) []task {
+		var tasks []task
+		for _, f := range all {
+			for _, audit := range f.Audits {
+				if (len(names) > 0 && !slices.Contains(names, audit.Name)) || slices.Contains(opts.Policy.Disabled, f.Name) {
+					continue
+				}
+				for _, failure := range audit.Find(env) {
+					tasks = append(tasks, task{Failure: failure, fixer: f.Name})
+				}
+			}
+		}
+		return distinct(tasks)
+	})
 }
 
 // Recognize lists the distinct known failures in a report. It is cheap and needs no repository.
-func Recognize(report string) []plan.Failure { return nil }
+// It finds none in a report that is past the limits of ReadReport.
+func Recognize(report string) []plan.Failure {
+	condensed, _ := ReadReport(strings.NewReader(report))
+	var failures []plan.Failure
+	for _, t := range distinct(recognize(condensed, 0)) {
+		failures = append(failures, plan.Failure{Fixer: t.fixer, Evidence: t.Evidence})
+	}
+	return failures
+}
 
 // ReadReport streams a log of any length up to the limit, and returns the part that Fix needs.
 func ReadReport(log io.Reader) (string, error) {
-	text, err := io.ReadAll(log)
-	return string(text), err
+	var keywords []string
+	for _, f := range all {
+		keywords = append(keywords, f.Keywords...)
+	}
+	condensed, err := report.Condense(log, keywords)
+	if errors.Is(err, report.ErrTooLong) || errors.Is(err, report.ErrTooDense) {
+		err = fmt.Errorf("%w: %w", ErrLimit, err)
+	}
+	return condensed, err
 }
 
-// Names lists the fixers.
-func Names() []string {
-	return []string{"rbac", "finalizers", "emptydir", "selectors", "podsecurity", "managedfields"}
+func recognize(raw string, index int) []task {
+	var tasks []task
+	normalised := report.New(raw)
+	for _, f := range all {
+		for _, failure := range f.Recognize(normalised) {
+			tasks = append(tasks, task{Failure: failure, fixer: f.Name, report: index})
+		}
+	}
+	return tasks
 }
 
-// AuditNames lists the audits.
-func AuditNames() []string {
-	return []string{"drift", "finalizers", "tmp", "selectors", "all-category", "managed-fields"}
+func distinct(tasks []task) []task {
+	seen := map[[2]string]bool{}
+	return slices.DeleteFunc(tasks, func(t task) bool {
+		key := [2]string{t.fixer, t.Key}
+		repeat := seen[key]
+		seen[key] = true
+		return repeat
+	})
 }

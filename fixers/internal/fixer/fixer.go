@@ -1,0 +1,46 @@
+// Package fixer says what a fixer is. Each lives in a folder below this one.
+//
+// A fixer only proposes: it lists edits and states what must then hold. The engine tries the edits
+// in memory, keeps those that pass, and works out the finding's outcome.
+package fixer
+
+import (
+	"github.com/fixperms/fixperms/fixers/internal/install"
+	"github.com/fixperms/fixperms/fixers/internal/report"
+	"github.com/fixperms/fixperms/fixers/plan"
+)
+
+// A Fixer cures one family of failures.
+type Fixer struct {
+	Name string
+	// Keywords are words, in lower case, of which each of its errors holds one.
+	// A long log is cut down to the lines around them.
+	Keywords []string
+	// Recognize returns its failures in a report. It may Claim their text, so that the fixers
+	// after it in the list do not see it.
+	Recognize func(*report.Report) []Failure
+	Audits    []Audit
+}
+
+// An Audit finds a fixer's faults with no report.
+type Audit struct {
+	Name string
+	Find func(Env) []Failure
+}
+
+// A Failure is one thing to cure.
+type Failure struct {
+	// Key is equal for repeats of one failure.
+	Key string
+	// Evidence quotes the error. An audit leaves it empty.
+	Evidence string
+	// Propose works out the cure. Its repository holds the edits for earlier failures, so it must
+	// take no node or offset from another: install.Repo.Same gives an install's current version.
+	Propose func(Env) Proposal
+}
+
+// An Env is what a fixer works on.
+type Env struct {
+	Repo *install.Repo
+	plan.Options
+}

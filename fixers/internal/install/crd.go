@@ -1,0 +1,69 @@
+package install
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/fixperms/fixperms/fixers/internal/text"
+	"github.com/fixperms/fixperms/fixers/internal/tree"
+	"github.com/fixperms/fixperms/fixers/internal/yamldoc"
+)
+
+// A CRD is one copy of a custom resource definition in the repository.
+type CRD struct {
+	Group, Plural, Kind string
+	ClusterScoped       bool
+	Categories          []string
+	Path                string
+}
+
+// CRDs lists every copy of every CRD outside tests, as they were before any edit.
+func (r *Repo) CRDs() []CRD {
+	if r.crds != nil {
+		return *r.crds
+	}
+	var crds []CRD
+	for _, name := range r.Containing(func(name string) bool { return isManifest(name) && !tree.IsTest(name) }, crdKind) {
+		for _, doc := range r.original.Docs(name) {
+			if doc.Kind() != crdKind {
+				continue
+			}
+			spec := yamldoc.Split(name, withoutSchemas(doc.Text()))[0].Root().Get("spec")
+			crds = append(crds, CRD{
+				Group: spec.Get("group").Value(), Plural: spec.Get("names", "plural").Value(), Kind: spec.Get("names", "kind").Value(),
+				ClusterScoped: spec.Get("scope").Value() == "Cluster", Categories: spec.Get("names", "categories").Strings(), Path: name,
+			})
+		}
+	}
+	crds = slices.DeleteFunc(crds, func(crd CRD) bool { return cmp.Or(crd.Plural, crd.Kind) == "" })
+	r.crds = &crds
+	return crds
+}
+
+// withoutSchemas empties each openAPIV3Schema by its indentation, which is far quicker than parsing it.
+func withoutSchemas(content string) string {
+	const key = "openAPIV3Schema:"
+	var slim strings.Builder
+	for {
+		at := strings.Index(content, key)
+		if at < 0 {
+			return slim.String() + content
+		}
+		column, end := at-text.LineStart(content, at), text.NextLine(content, at)
+		slim.WriteString(content[:at+len(key)])
+		if strings.TrimSpace(content[at+len(key):end]) != "" {
+			content = content[at+len(key):]
+			continue
+		}
+		for end < len(content) {
+			line := content[end:text.NextLine(content, end)]
+			if body := strings.TrimLeft(line, " \r\n"); body != "" && len(line)-len(body) <= column {
+				break
+			}
+			end += len(line)
+		}
+		slim.WriteString(" {}\n")
+		content = content[end:]
+	}
+}

@@ -1,0 +1,76 @@
+package install
+
+import (
+	"go/scanner"
+	"go/token"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/fixperms/fixperms/fixers/internal/tree"
+	"github.com/fixperms/fixperms/fixers/internal/yamldoc"
+)
+
+// findEmbedded makes an install of each Go package that holds manifests in strings or builds
+// roles, and of each Markdown page that quotes a role.
+func findEmbedded(r *Repo) []*recipe {
+	var recipes []*recipe
+	sources := r.Containing(tree.IsGoProgram, "apiVersion: ", "PolicyRule{")
+	for folder, names := range byFolder(sources) {
+		quoting := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return len(r.Docs(name)) == 0 })
+		if len(quoting) > 0 {
+			recipes = append(recipes, &recipe{Kind: Embedded, Path: folder, Files: quoting})
+		}
+		building := slices.DeleteFunc(names, func(name string) bool { return !strings.Contains(r.Text(name), "PolicyRule{") })
+		if len(building) > 0 {
+			recipes = append(recipes, &recipe{Kind: GoObjects, Path: folder, Files: building})
+		}
+	}
+	for _, page := range r.Containing(func(name string) bool { return strings.HasSuffix(name, ".md") }, "kind: ClusterRole", "kind: Role") {
+		recipes = append(recipes, &recipe{Kind: Embedded, Path: page, Files: []string{page}, Standing: Mirror, Why: "It is documentation."})
+	}
+	return recipes
+}
+
+var concatenation = regexp.MustCompile(`^[ \t]*\+[^\n]*\+[ \t]*$`)
+
+// goStrings finds manifests in raw string literals, also where values are added in between.
+func goStrings(name, content string) []*yamldoc.Doc {
+	if !strings.Contains(content, "apiVersion: ") {
+		return nil
+	}
+	var tokens scanner.Scanner
+	file := token.NewFileSet().AddFile(name, -1, len(content))
+	tokens.Init(file, []byte(content), nil, 0)
+	type stretch struct{ start, end int }
+	var literals []stretch
+	for pos, kind, literal := tokens.Scan(); kind != token.EOF; pos, kind, literal = tokens.Scan() {
+		if kind != token.STRING || literal[0] != '`' {
+			continue
+		}
+		start := file.Offset(pos) + 1
+		end := start + max(strings.IndexByte(content[start:], '`'), 0) // the scanner drops carriage returns
+		if last := len(literals) - 1; last >= 0 && concatenation.MatchString(content[literals[last].end+1:start-1]) {
+			literals[last].end = end
+		} else {
+			literals = append(literals, stretch{start, end})
+		}
+	}
+	var docs []*yamldoc.Doc
+	for _, literal := range literals {
+		if body := content[literal.start:literal.end]; strings.Contains(body, "apiVersion: ") && strings.Contains(body, "kind: ") {
+			docs = append(docs, yamldoc.SplitRange(name, content, literal.start, literal.start+len(strings.TrimRight(body, "\t ")))...)
+		}
+	}
+	return docs
+}
+
+var fence = regexp.MustCompile("(?ms)^```ya?ml[^\n]*\n(.*?)^```")
+
+func markdownFences(name, content string) []*yamldoc.Doc {
+	var docs []*yamldoc.Doc
+	for _, at := range fence.FindAllStringSubmatchIndex(content, -1) {
+		docs = append(docs, yamldoc.SplitRange(name, content, at[2], at[3])...)
+	}
+	return docs
+}

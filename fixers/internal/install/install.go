@@ -1,0 +1,175 @@
+package install
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/fixperms/fixperms/fixers/internal/text"
+	"github.com/fixperms/fixperms/fixers/internal/yamldoc"
+)
+
+// A Kind is a way to package manifests.
+type Kind string
+
+// The kinds of install. Each reads well after "the".
+const (
+	Plain     Kind = "manifests"
+	Kustomize Kind = "kustomization"
+	Chart     Kind = "chart"
+	Bundle    Kind = "OLM bundle"
+	Embedded  Kind = "embedded manifests" // in Go strings or Markdown
+	GoObjects Kind = "Go package"         // it builds roles, and has no Objects
+)
+
+// A Standing says whether an install is kept up to date.
+type Standing int
+
+// The standings.
+const (
+	Live   Standing = iota
+	Mirror          // a test's or a manual's copy: it may follow a live one, and never leads
+	Dead            // released, generated from, vendored or ignored
+)
+
+// A recipe is what discovery learns of an install. It never changes afterwards.
+type recipe struct {
+	Kind Kind
+	// Path is the install's folder, or its one file, or a bundle's CSV.
+	Path     string
+	Standing Standing
+	// Why is prose on why the install is not Live.
+	Why string
+	// Files lists, in order, every file that the install is made from.
+	Files []string
+	// Values is YAML that overrides a chart's own, where the install is one of its Modes.
+	Values string
+
+	kustomization *kustomization
+}
+
+// An Install is one way to deploy the repository.
+type Install struct {
+	*recipe
+	Repo    *Repo
+	content *content
+}
+
+type content struct {
+	objects   []*Object
+	patches   []*Object
+	rendered  bool
+	renderErr error
+}
+
+type recipeVersion struct {
+	*recipe
+	edits string
+}
+
+// String names the install in prose.
+func (i *Install) String() string {
+	name := "the " + string(i.Kind) + " " + text.Code(i.Path)
+	if i.Path == "." {
+		name = "the " + string(i.Kind) + " at the top of the repository"
+	}
+	if i.Values != "" {
+		name += " with " + text.Code(i.Values)
+	}
+	return name
+}
+
+// Uses reports whether the install is made from the file.
+func (c *recipe) Uses(name string) bool {
+	_, found := slices.BinarySearch(c.Files, name)
+	return found
+}
+
+// Mentions reports whether any file of the install holds any needle. It parses and renders nothing,
+// so use it to pass over installs before asking for their objects.
+func (i *Install) Mentions(needles ...string) bool {
+	return slices.ContainsFunc(i.Files, func(name string) bool {
+		content := i.Repo.Text(name)
+		return slices.ContainsFunc(needles, func(needle string) bool { return strings.Contains(content, needle) })
+	})
+}
+
+// Objects returns the install's objects of the given kinds, or of all kinds but CRDs.
+// A chart or kustomization is rendered for them, and read by its structure where that fails.
+func (i *Install) Objects(kinds ...string) []*Object {
+	var objects []*Object
+	for _, object := range i.load().objects {
+		wanted := slices.Contains(kinds, object.Kind) || len(kinds) == 0 && object.Kind != crdKind
+		if wanted && object.readable(i.Repo) {
+			objects = append(objects, object)
+		}
+	}
+	return objects
+}
+
+// Patches returns the strategic-merge patches of a kustomization, as written.
+func (i *Install) Patches() []*Object { return i.load().patches }
+
+// Rendered reports whether Helm or kustomize produced the objects.
+func (i *Install) Rendered() bool { return i.load().rendered }
+
+// RenderErr says why a chart or kustomization did not render.
+func (i *Install) RenderErr() error { return i.load().renderErr }
+
+// Unsure says in prose why the objects that come from a file are only a reading of its structure.
+// It is empty where they are exactly what would be deployed.
+func (i *Install) Unsure(name string) string {
+	if err := i.RenderErr(); err != nil {
+		reason, _, _ := strings.Cut(err.Error(), "\n")
+		return "it does not render here (" + text.Code(reason[:min(len(reason), 200)]) + ")"
+	}
+	if i.Kind == GoObjects {
+		return "it was not compiled or tested"
+	}
+	if slices.ContainsFunc(i.load().objects, func(o *Object) bool { return o.Path == name && o.Kind != crdKind && o.doc.Templated() }) {
+		return text.Code(name) + " is a template that was not rendered"
+	}
+	return ""
+}
+
+func (i *Install) load() *content {
+	if i.content != nil {
+		return i.content
+	}
+	var edits strings.Builder
+	for _, name := range slices.Sorted(maps.Keys(i.Repo.Edited())) {
+		if i.Uses(name) {
+			edits.WriteString(name + "\x00" + i.Repo.Edited()[name] + "\x00")
+		}
+	}
+	version := recipeVersion{i.recipe, edits.String()}
+	if i.Repo.contents[version] == nil {
+		i.Repo.contents[version] = i.read()
+	}
+	i.content = i.Repo.contents[version]
+	return i.content
+}
+
+func (i *Install) read() *content {
+	switch i.Kind {
+	case Chart:
+		return i.readChart()
+	case Kustomize:
+		return i.readKustomization()
+	case GoObjects:
+		return &content{}
+	default:
+		return &content{objects: objectsIn(i.Docs())}
+	}
+}
+
+// Docs returns the YAML documents of the install's files, as written.
+func (i *Install) Docs() []*yamldoc.Doc {
+	var docs []*yamldoc.Doc
+	for _, name := range i.Files {
+		if i.Kind == Embedded || isManifest(name) || strings.HasSuffix(name, ".tpl") {
+			docs = append(docs, i.Repo.Docs(name)...)
+		}
+	}
+	return docs
+}

@@ -1,0 +1,87 @@
+package install
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/fixperms/fixperms/fixers/internal/yamldoc"
+)
+
+// mostModes bounds the renders that one call of Modes can cost.
+const mostModes = 10
+
+var valueReference = regexp.MustCompile(`\.Values((?:\.\w+)+)(?:\s+"([^"]*)")?`)
+
+// Modes returns the chart with other values, chosen so that the conditions around the nodes turn
+// out the other way: each of the values that they test, and then all of one node's at once.
+// Some modes will make no sense, so look at what each renders.
+func (i *Install) Modes(nodes ...*yamldoc.Node) []*Install {
+	var overrides []string
+	for _, node := range nodes {
+		var enabling yamldoc.Map
+		for block := node.Block(); block != nil; block = block.Parent {
+			for _, found := range valueReference.FindAllStringSubmatch(block.Condition, -1) {
+				keys := strings.Split(found[1][1:], ".")
+				other := opposite(i.DefaultValues().Get(keys...), found[2], block.Keyword == "range")
+				overrides = append(overrides, yamldoc.Format(yamldoc.Nest(keys, other)))
+				if other != yamldoc.Raw("false") && other != yamldoc.Raw("null") {
+					enabling = withValue(enabling, keys, other)
+				}
+			}
+		}
+		if len(enabling) > 0 {
+			overrides = append(overrides, yamldoc.Format(enabling))
+		}
+	}
+	var modes []*Install
+	for n, values := range overrides {
+		if !slices.Contains(overrides[:n], values) && len(modes) < mostModes {
+			modes = append(modes, i.Repo.install(i.Repo.mode(i.recipe, values)))
+		}
+	}
+	return modes
+}
+
+type modeKey struct{ chart, values string }
+
+func (r *Repo) mode(chart *recipe, values string) *recipe {
+	key := modeKey{chart.Path, values}
+	if r.modes[key] == nil {
+		mode := *chart
+		mode.Values = values
+		r.modes[key] = &mode
+	}
+	return r.modes[key]
+}
+
+// opposite returns a value for which a test of the current one gives the other answer.
+func opposite(current *yamldoc.Node, comparedWith string, ranged bool) yamldoc.Value {
+	const sample = "example"
+	empty := current.Value() == "" && len(current.Items())+len(current.Entries()) == 0
+	switch {
+	case comparedWith != "" && comparedWith != current.Value():
+		return yamldoc.String(comparedWith)
+	case current.Value() == "true":
+		return yamldoc.Raw("false")
+	case empty && (ranged || current.IsList()):
+		return yamldoc.StringList(sample)
+	case current.Value() == "false" || current.IsNull():
+		return yamldoc.Raw("true")
+	case empty && !current.IsMap() || comparedWith != "":
+		return yamldoc.String(sample)
+	}
+	return yamldoc.Raw("null")
+}
+
+// withValue sets a nested key, unless the map has a value on that path already.
+func withValue(values yamldoc.Map, keys []string, value yamldoc.Value) yamldoc.Map {
+	at := slices.IndexFunc(values, func(f yamldoc.Field) bool { return f.Key == keys[0] })
+	if at < 0 {
+		return append(values, yamldoc.Field{Key: keys[0], Value: yamldoc.Nest(keys[1:], value)})
+	}
+	if inner, ok := values[at].Value.(yamldoc.Map); ok && len(keys) > 1 {
+		values[at].Value = withValue(inner, keys[1:], value)
+	}
+	return values
+}

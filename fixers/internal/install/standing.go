@@ -1,0 +1,170 @@
+package install
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/mod/semver"
+
+	"github.com/fixperms/fixperms/fixers/internal/text"
+	"github.com/fixperms/fixperms/fixers/internal/tree"
+)
+
+// releaseVersion needs three numbers: "1.8+" and "v1beta1" name what an install is for, not a release.
+var releaseVersion = regexp.MustCompile(`\d+\.\d+\.\d+(?:-(?:alpha|beta|rc)[.\d]*\d)?`)
+
+func (c *recipe) retire(why string) {
+	if c.Standing != Dead {
+		c.Standing, c.Why = Dead, why
+	}
+}
+
+// judgeStanding decides which installs are live. The repository's config has the last word.
+func judgeStanding(r *Repo, recipes []*recipe) {
+	operands := operandCharts(r)
+	for _, c := range recipes {
+		if standing, why := standingOfPath(c.file()); standing > c.Standing {
+			c.Standing, c.Why = standing, why
+		}
+		if c.Kind == Chart {
+			judgeChart(r, c, operands)
+		}
+		if c.Kind == Bundle && tree.HasFolder(c.Path, "bases") {
+			c.retire("It is the base from which a bundle is generated, and what is added to it is overwritten.")
+		}
+	}
+	retireReleases(r, recipes)
+	for _, c := range recipes {
+		if matchesAny(r.policy.Live, c.file()) || c.Kind == Plain && slices.ContainsFunc(c.Files, func(name string) bool { return matchesAny(r.policy.Live, name) }) {
+			c.Standing, c.Why = Live, ""
+		}
+		if r.Ignored(c.Path) {
+			c.Standing, c.Why = Dead, "The repository's config ignores it."
+		}
+	}
+}
+
+// file returns a path in the install's own folder.
+func (c *recipe) file() string {
+	if c.Uses(c.Path) {
+		return c.Path
+	}
+	return path.Join(c.Path, "*")
+}
+
+func standingOfPath(name string) (Standing, string) {
+	switch {
+	case tree.HasFolder(name, "deprecated", "archive", "archived", "attic", "obsolete"):
+		return Dead, "Its folder marks it as no longer in use."
+	case tree.HasFolder(name, "testdata", "fixtures", "__snapshot__", "golden"):
+		return Dead, "It is test data."
+	case tree.HasFolder(name, "test", "tests"):
+		return Mirror, "It belongs to the tests."
+	case tree.IsTest(name):
+		return Dead, "It belongs to the tests."
+	}
+	return Live, ""
+}
+
+// operandCharts lists the charts that a Helm operator installs for its users.
+func operandCharts(r *Repo) []string {
+	var charts []string
+	for _, name := range r.Paths() {
+		if path.Base(name) != "watches.yaml" {
+			continue
+		}
+		for _, watch := range r.Root(name).Items() {
+			if chart := watch.Get("chart").Value(); chart != "" {
+				charts = append(charts, path.Join(path.Dir(name), strings.TrimPrefix(chart, "/opt/helm/")))
+			}
+		}
+	}
+	return charts
+}
+
+func judgeChart(r *Repo, c *recipe, operands []string) {
+	if slices.ContainsFunc(operands, func(operand string) bool { return tree.Inside(c.Path, operand) }) ||
+		tree.HasFolder(c.file(), "internal", "pkg", "assets", "bindata") {
+		c.retire("It is an operand's chart, which the operator installs.")
+	}
+	metadata := r.Root(path.Join(c.Path, "Chart.yaml"))
+	if metadata.Get("deprecated").Value() == "true" {
+		c.retire("Its Chart.yaml marks it as deprecated.")
+	}
+	if path.Base(path.Dir(c.Path)) != "charts" {
+		return
+	}
+	for _, dependency := range r.dependencies(path.Join(c.Path, "../..")) {
+		remote := strings.HasPrefix(dependency.Get("repository").Value(), "http") || strings.HasPrefix(dependency.Get("repository").Value(), "oci:")
+		if remote && dependency.Get("name").Value() == metadata.Get("name").Value() {
+			c.retire("It is a vendored copy of another chart.")
+		}
+	}
+}
+
+// A release is an install with a version in its path.
+type release struct {
+	*recipe
+	version string
+	series  string // what its other versions have in common
+}
+
+// retireReleases leaves live, of each series of versions, only the one that is still worked on.
+func retireReleases(r *Repo, recipes []*recipe) {
+	var releases, current []release
+	for _, c := range recipes {
+		if c.Standing != Live {
+			continue
+		}
+		found := release{recipe: c, series: releaseVersion.ReplaceAllString(c.Path, "*")}
+		if c.Kind == Bundle {
+			found.series = packageName(r, c)
+		}
+		if version := releaseVersion.FindString(c.Path); version != "" {
+			found.version = "v" + version
+			releases = append(releases, found)
+		} else {
+			current = append(current, found)
+		}
+	}
+	newest := map[string]release{}
+	for _, one := range releases {
+		if semver.Compare(one.version, newest[one.series].version) > 0 {
+			newest[one.series] = one
+		}
+	}
+	for _, one := range releases {
+		if at := slices.IndexFunc(current, func(c release) bool { return c.supersedes(r, one) }); at >= 0 {
+			one.retire("It is a released version; " + text.Code(current[at].Path) + " is the current one.")
+		} else if latest := newest[one.series]; latest.version != one.version {
+			one.retire("It is a released version; " + text.Code(latest.version[1:]) + " is the current one.")
+		}
+	}
+}
+
+// supersedes reports whether an install without a version is what the released one was cut from.
+// Bundles for several catalogues can stand side by side, some versioned and some not.
+func (c release) supersedes(r *Repo, released release) bool {
+	if released.Kind == Bundle {
+		seriesFolder := path.Dir(released.Path[:releaseVersion.FindStringIndex(released.Path)[0]] + "x")
+		return c.Kind == Bundle && c.series == released.series &&
+			(tree.HasFolder(c.Path, "bundle", "latest") || seriesFolder != "." && tree.Inside(c.Path, seriesFolder))
+	}
+	if released.Kind == Chart {
+		return c.Kind == Chart && r.install(c.recipe).ChartName() == r.install(released.recipe).ChartName()
+	}
+	return c.Kind != Bundle && c.Kind != GoObjects && r.install(c.recipe).Mentions("RoleBinding") && r.install(c.recipe).Mentions("containers")
+}
+
+var versionSuffix = regexp.MustCompile(`[.-]v?[\d${].*$`)
+
+func packageName(r *Repo, bundle *recipe) string {
+	for _, doc := range r.Docs(bundle.Path) {
+		if doc.Kind() == CSVKind {
+			return versionSuffix.ReplaceAllString(doc.Peek("metadata", "name"), "")
+		}
+	}
+	return ""
+}

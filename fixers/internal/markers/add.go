@@ -1,0 +1,104 @@
+package markers
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	rbacv1 "k8s.io/api/rbac/v1"
+
+	"github.com/fixperms/fixperms/fixers/internal/text"
+)
+
+// Add returns the edit that makes markers of one role, of which there is at least one, give the
+// rule too. It extends a marker that is about that resource alone, or else writes a new one below
+// the most closely related.
+func Add(markers []Marker, rule rbacv1.PolicyRule) text.Edit {
+	for _, m := range markers {
+		if SameTarget(m.Effective(), rule) {
+			return m.addVerbs(rule.Verbs)
+		}
+	}
+	nearest := markers[0]
+	for _, m := range markers {
+		if closeness(m, rule) > closeness(nearest, rule) || closeness(m, rule) == closeness(nearest, rule) && m.file == nearest.file {
+			nearest = m
+		}
+	}
+	arguments := []string{"urls=" + list(rule.NonResourceURLs)}
+	if len(rule.NonResourceURLs) == 0 {
+		group := rule.APIGroups[0]
+		if group == "" {
+			group = coreSpelling(append([]Marker{nearest}, markers...))
+		} else if strings.Contains(nearest.written(), `groups="`) && !strings.Contains(nearest.written(), `groups=""`) {
+			group = strconv.Quote(group)
+		}
+		arguments = []string{"groups=" + group, "resources=" + list(rule.Resources)}
+	}
+	for _, optional := range []struct{ key, value string }{
+		{"resourceNames", list(rule.ResourceNames)}, {"namespace", nearest.Namespace}, {"roleName", nearest.RoleName},
+	} {
+		if optional.value != "" {
+			arguments = append(arguments, optional.key+"="+optional.value)
+		}
+	}
+	line := text.Indent(nearest.file.Text, nearest.start) + markerStart.FindString(nearest.written()) +
+		strings.Join(append(arguments, "verbs="+list(rule.Verbs)), ",")
+	return text.InsertLines(nearest.Path(), nearest.file.Text, nearest.start, line)
+}
+
+// SameTarget reports whether two rules differ at most in their verbs.
+func SameTarget(a, b rbacv1.PolicyRule) bool { return target(tidy(a)) == target(tidy(b)) }
+
+func (m Marker) written() string { return m.file.Text[m.start:m.end] }
+
+func (m Marker) addVerbs(verbs []string) text.Edit {
+	verbs = slices.DeleteFunc(slices.Clone(verbs), func(verb string) bool { return slices.Contains(m.Rule.Verbs, verb) })
+	at, added := m.end, ",verbs="+list(verbs)
+	for _, found := range argument.FindAllStringSubmatchIndex(m.written(), -1) {
+		if m.written()[found[2]:found[3]] != "verbs" {
+			continue
+		}
+		value := strings.TrimRight(m.written()[found[4]:found[5]], " \t;")
+		at, added = m.start+found[4]+len(value), ";"+list(verbs)
+		if strings.HasSuffix(value, "}") {
+			at, added = at-1, ","+strings.Join(verbs, ",")
+		}
+	}
+	return text.Edit{Path: m.Path(), Start: at, End: at, Text: added}
+}
+
+func closeness(m Marker, rule rbacv1.PolicyRule) int {
+	if len(rule.APIGroups) == 0 || !slices.Contains(m.Effective().APIGroups, rule.APIGroups[0]) {
+		return 0
+	}
+	parent, _, _ := strings.Cut(rule.Resources[0], "/")
+	if slices.ContainsFunc(m.Rule.Resources, func(resource string) bool { return resource == parent || strings.HasPrefix(resource, parent+"/") }) {
+		return 2
+	}
+	return 1
+}
+
+// coreSpelling returns how the first marker of the core group spells it.
+func coreSpelling(markers []Marker) string {
+	for _, m := range markers {
+		if slices.Contains(m.Rule.APIGroups, "core") {
+			return "core"
+		}
+		if slices.Contains(m.Rule.APIGroups, "") {
+			break
+		}
+	}
+	return `""`
+}
+
+// list writes a marker's list, and quotes the values that its parser would take for something else.
+func list(values []string) string {
+	written := slices.Clone(values)
+	for i, value := range values {
+		if strings.ContainsAny(value, `,;{}:"`) || strings.IndexAny(value, "0123456789") == 0 {
+			written[i] = strconv.Quote(value)
+		}
+	}
+	return strings.Join(written, ";")
+}

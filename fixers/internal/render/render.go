@@ -1,0 +1,138 @@
+// Package render runs Helm and kustomize on untrusted files.
+//
+// A template can loop or allocate without bound and cannot be cancelled, so the work is done in a
+// child process of the same binary, from bytes in memory, under limits on time and memory.
+package render
+
+import (
+	"context"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"time"
+)
+
+const (
+	// MaxTime bounds one render.
+	MaxTime = 8 * time.Second
+	// MaxTotalTime bounds all the renders of one Renderer.
+	MaxTotalTime = 20 * time.Second
+	// MaxMemory bounds, in bytes, what the child process may allocate.
+	MaxMemory = 1 << 30
+	maxOutput = 32 << 20
+
+	childArgument = "--fixperms-render-child"
+)
+
+// ErrLimit is wrapped by the errors of renders that ran out of time or memory.
+var ErrLimit = errors.New("rendering was stopped")
+
+// A Request is a chart or a kustomization, with every file that it needs.
+type Request struct {
+	Files map[string]string
+	// Kustomization is the folder to build. Where it is empty, Files is a chart.
+	Kustomization string
+	// Release, Namespace and Values are Helm's. Values is YAML.
+	Release, Namespace, Values string
+}
+
+// A Result is rendered YAML.
+type Result struct {
+	// Files maps each template of a chart to its output. A kustomization has one entry, named "".
+	Files map[string]string
+	// Failed maps the templates that were left out, so that the others could render, to their errors.
+	Failed map[string]string
+}
+
+type response struct {
+	Result Result
+	Err    string
+}
+
+// A Renderer owns one child process, which it starts when needed. It is not safe for concurrent use.
+type Renderer struct {
+	ctx   context.Context //nolint:containedctx // the renderer lives for one call of the engine
+	child *child
+	spent time.Duration
+}
+
+type child struct {
+	process   *exec.Cmd
+	requests  *gob.Encoder
+	responses *gob.Decoder
+}
+
+// New returns a Renderer whose child ends with the context, or at Close.
+func New(ctx context.Context) *Renderer { return &Renderer{ctx: ctx} }
+
+// Render returns the request's output.
+func (r *Renderer) Render(request Request) (Result, error) {
+	allowed := min(MaxTime, MaxTotalTime-r.spent)
+	if allowed <= 0 {
+		return Result{}, fmt.Errorf("%w: all renders together may take %v", ErrLimit, MaxTotalTime)
+	}
+	if err := r.start(); err != nil {
+		return Result{}, fmt.Errorf("starting the renderer: %w", err)
+	}
+	began, process := time.Now(), r.child.process.Process
+	deadline := time.AfterFunc(allowed, func() { _ = process.Kill() })
+	var answer response
+	err := r.child.requests.Encode(request)
+	if err == nil {
+		err = r.child.responses.Decode(&answer)
+	}
+	inTime := deadline.Stop()
+	r.spent += time.Since(began)
+	if err != nil || !inTime {
+		r.Close()
+	}
+	switch {
+	case !inTime:
+		return Result{}, fmt.Errorf("%w at its time limit of %v", ErrLimit, allowed.Round(time.Second))
+	case err != nil:
+		return Result{}, fmt.Errorf("%w: it crashed, or passed its memory limit of %d MiB", ErrLimit, MaxMemory>>20)
+	case answer.Err != "":
+		return Result{}, errors.New(answer.Err)
+	}
+	return answer.Result, nil
+}
+
+func (r *Renderer) start() error {
+	if r.child != nil {
+		return nil
+	}
+	if !serving.Load() {
+		return errors.New("fixers.Init was not called at the top of main")
+	}
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	process := exec.CommandContext(r.ctx, self, childArgument) //nolint:gosec // this very program
+	process.Env, process.Dir = []string{}, "/"                 // no PATH, so kustomize finds no git
+	var in io.Writer
+	var out io.Reader
+	if in, err = process.StdinPipe(); err != nil {
+		return err
+	}
+	if out, err = process.StdoutPipe(); err != nil {
+		return err
+	}
+	if err := process.Start(); err != nil {
+		return err
+	}
+	r.child = &child{process: process, requests: gob.NewEncoder(in), responses: gob.NewDecoder(out)}
+	return nil
+}
+
+// Close ends the child process.
+func (r *Renderer) Close() {
+	if r.child != nil {
+		_ = r.child.process.Process.Kill()
+		_ = r.child.process.Wait() // it reports the kill
+		r.child = nil
+	}
+}

@@ -1,0 +1,135 @@
+// Package report turns an error, as people really paste it, into text that fixers can match.
+package report
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/fixperms/fixperms/fixers/internal/text"
+)
+
+// A Report is one issue, comment or log.
+type Report struct {
+	// Text is the report without colours, quote marks, boxes, links, entities and escapes.
+	Text string
+
+	squeezed string  // Text without white space
+	origin   []int32 // the offset in Text of each byte of squeezed
+	claimed  []Span
+}
+
+// A Span is a stretch of a Report's Text.
+type Span struct{ Start, End int }
+
+// New normalises a report.
+func New(raw string) *Report {
+	r := &Report{Text: normalize(raw)}
+	squeezed := make([]byte, 0, len(r.Text))
+	r.origin = make([]int32, 0, len(r.Text))
+	for i := range len(r.Text) {
+		if c := r.Text[i]; c > ' ' {
+			squeezed = append(squeezed, c)
+			r.origin = append(r.origin, int32(i)) //nolint:gosec // Condense keeps reports far below 2 GiB
+		}
+	}
+	r.squeezed = string(squeezed)
+	return r
+}
+
+// Claim hides spans from later calls of Find, because another fixer answers for them.
+func (r *Report) Claim(spans ...Span) { r.claimed = append(r.claimed, spans...) }
+
+// A Pattern matches a message wherever its lines were wrapped, even inside a word.
+type Pattern struct{ re *regexp.Regexp }
+
+// Wrapped compiles a regular expression that ignores all white space: the spaces in it are there
+// for the reader, and it is matched against the text without any. To match white space, use a
+// plain regexp on Report.Text.
+func Wrapped(expression string) Pattern {
+	return Pattern{regexp.MustCompile(strings.Join(strings.Fields(expression), ""))}
+}
+
+// A Match is one place where a Pattern matched.
+type Match struct {
+	Span
+	report  *Report
+	pattern Pattern
+	at      []int
+}
+
+// Find returns the matches that no fixer has claimed.
+func (r *Report) Find(pattern Pattern) []Match {
+	var matches []Match
+	for _, at := range pattern.re.FindAllStringSubmatchIndex(r.squeezed, -1) {
+		if at[0] == at[1] {
+			continue
+		}
+		span := r.span(at[0], at[1])
+		if !slices.ContainsFunc(r.claimed, func(c Span) bool { return c.Start < span.End && span.Start < c.End }) {
+			matches = append(matches, Match{Span: span, report: r, pattern: pattern, at: at})
+		}
+	}
+	return matches
+}
+
+func (r *Report) span(start, end int) Span {
+	return Span{int(r.origin[start]), int(r.origin[end-1]) + 1}
+}
+
+// bounds returns the offsets in squeezed of the first group of that name that took part.
+func (m Match) bounds(name string) (start, end int, ok bool) {
+	for i, group := range m.pattern.re.SubexpNames() {
+		if group == name && m.at[2*i] >= 0 {
+			return m.at[2*i], m.at[2*i+1], true
+		}
+	}
+	return 0, 0, false
+}
+
+// Has reports whether the named group took part in the match.
+func (m Match) Has(name string) bool {
+	_, _, ok := m.bounds(name)
+	return ok
+}
+
+// Group returns what the named group matched, without any white space.
+func (m Match) Group(name string) string {
+	start, end, _ := m.bounds(name)
+	return m.report.squeezed[start:end]
+}
+
+// Words returns what the named group matched, with one space for each run of white space.
+func (m Match) Words(name string) string {
+	start, end, _ := m.bounds(name)
+	if start == end {
+		return ""
+	}
+	span := m.report.span(start, end)
+	return strings.Join(strings.Fields(m.report.Text[span.Start:span.End]), " ")
+}
+
+// Before returns up to the given number of bytes of the text above the span.
+func (r *Report) Before(span Span, bytes int) string {
+	return r.Text[max(span.Start-bytes, 0):span.Start]
+}
+
+// Evidence quotes the span on one line, with some of the words around it on its own lines.
+func (r *Report) Evidence(span Span) string {
+	const before, after, longest = 160, 80, 2000
+	lineStart, lineEnd := text.LineStart(r.Text, span.Start), text.LineEnd(r.Text, span.End)
+	start, end := max(lineStart, span.Start-before), min(lineEnd, span.End+after, span.Start+longest)
+	var head, tail string
+	if start > lineStart {
+		head = "… "
+		start += strings.IndexByte(r.Text[start:span.Start], ' ') + 1
+	}
+	if end < lineEnd {
+		tail = " …"
+		if cut := strings.LastIndexByte(r.Text[:end], ' '); cut >= span.End {
+			end = cut
+		}
+	}
+	quoted := strings.Join(strings.Fields(strings.ToValidUTF8(r.Text[start:end], "")), " ")
+	return head + strings.Trim(quoted, "` ") + tail
+}

@@ -1,0 +1,19 @@
+package fixers
+
+import (
+	"github.com/fixperms/fixperms/fixers/internal/fixer"
+)
+
+// all lists the fixers. One that claims part of a report hides it from those below it, so rbac,
+// whose denials the others' errors quote, is last.
+var all = []fixer.Fixer{}
+
+// Names lists the fixers.
+func Names() []string {
+	return []string{"rbac", "finalizers", "emptydir", "selectors", "podsecurity", "managedfields"}
+}
+
+// AuditNames lists the audits.
+func AuditNames() []string {
+	return []string{"drift", "finalizers", "tmp", "selectors", "all-category", "managed-fields"}
+}

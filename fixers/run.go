@@ -1,0 +1,97 @@
+package fixers
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+
+	"github.com/fixperms/fixperms/fixers/internal/check"
+	"github.com/fixperms/fixperms/fixers/internal/fixer"
+	"github.com/fixperms/fixperms/fixers/internal/install"
+	"github.com/fixperms/fixperms/fixers/internal/text"
+	"github.com/fixperms/fixperms/fixers/internal/tree"
+	"github.com/fixperms/fixperms/fixers/plan"
+)
+
+// A task is a failure, with the fixer that knows it and the report that holds it.
+type task struct {
+	fixer.Failure
+	fixer  string
+	report int
+}
+
+// run deals with the tasks one after another, each on the files as the earlier ones left them.
+func run(ctx context.Context, files fs.FS, opts plan.Options, find func(fixer.Env) []task) (*plan.Plan, error) {
+	original, err := install.Open(ctx, files, opts.Policy)
+	if errors.Is(err, tree.ErrTooManyFiles) {
+		err = fmt.Errorf("%w: %w", ErrLimit, err)
+	}
+	if err != nil {
+		return nil, err
+	}
+	defer original.Close()
+	if opts.Hints, err = cleanHints(original, opts.Hints); err != nil {
+		return nil, err
+	}
+	p := &planner{original: fixer.Env{Repo: original, Options: opts}, repo: original, findings: []plan.Finding{}}
+	for _, t := range find(p.original) {
+		if p.take(t); ctx.Err() != nil {
+			break
+		}
+	}
+	if ctx.Err() != nil { // renders fail once it ends, and the plan would say less than it should
+		return nil, ctx.Err()
+	}
+	p.bumpCharts()
+	changes := p.repo.Changes()
+	for i := range changes {
+		changes[i].Program = slices.Contains(p.programs, changes[i].Path)
+	}
+	return &plan.Plan{Findings: p.findings, Changes: changes, Skipped: p.repo.Skipped()}, nil
+}
+
+func cleanHints(repo *install.Repo, hints plan.Hints) (plan.Hints, error) {
+	if hints.Install != "" {
+		hints.Install = path.Clean(hints.Install)
+		if !repo.Exists(hints.Install) && len(repo.Under(hints.Install)) == 0 {
+			return hints, fmt.Errorf("%w: the install %q is no file or folder of the repository", ErrUsage, hints.Install)
+		}
+	}
+	if hints.Path != "" {
+		if hints.Path = path.Clean(hints.Path); !path.IsAbs(hints.Path) || hints.Path == "/" {
+			return hints, fmt.Errorf("%w: the path %q must be an absolute path below /", ErrUsage, hints.Path)
+		}
+	}
+	return hints, nil
+}
+
+type planner struct {
+	original fixer.Env
+	repo     *install.Repo
+	findings []plan.Finding
+	programs []string
+}
+
+func (p *planner) take(t task) {
+	proposal := fixer.Proposal{Finding: plan.Finding{Cause: t.Key, Title: "The " + text.Code(t.fixer) + " fixer is off"}}.
+		Decline(plan.Disallowed, "The repository's config turns off the fixer that handles this error.")
+	if !slices.Contains(p.original.Policy.Disabled, t.fixer) {
+		proposal = t.Propose(fixer.Env{Repo: p.repo, Options: p.original.Options})
+	}
+	proposal.Fixer, proposal.Cause, proposal.Evidence, proposal.Report = t.fixer, t.fixer+" "+proposal.Cause, t.Evidence, t.report
+	needless := proposal.Reason == plan.AlreadyRight
+	repeat := len(proposal.Steps) == 0 && slices.ContainsFunc(p.findings, func(f plan.Finding) bool { return f.Cause == proposal.Cause })
+	if repeat || needless && t.Evidence == "" {
+		return
+	}
+	result := check.Settle(p.repo, proposal)
+	if needless && p.repo != p.original.Repo && len(t.Propose(p.original).Steps) > 0 {
+		f := &result.Finding
+		f.Outcome, f.Reason, f.Copies, f.Next = plan.Fixed, "", nil, nil
+		f.Diagnosis = []string{"The change for an error above cures this one too."}
+	}
+	p.repo, p.programs, p.findings = result.Repo, append(p.programs, result.Programs...), append(p.findings, result.Finding)
+}
