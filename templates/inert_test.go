@@ -2,6 +2,7 @@ package templates
 
 import (
 	"maps"
+	"math"
 	"regexp"
 	"strings"
 	"testing"
@@ -34,8 +35,8 @@ func planSaying(s string) *plan.Plan {
 func markdownSaying(s string) []string {
 	p, origins := planSaying(s), []Origin{{Author: s, Place: s, URL: "https://github.example/a_(b"}}
 	return []string{
-		PullRequest{Plan: p, Origins: origins, RequestedBy: s, Withheld: p.Changes}.Body(),
-		Diagnosis{Plan: p, Origins: origins, Patch: true}.Markdown(),
+		PullRequest{Plan: p, Origins: origins, RequestedBy: s, Withheld: p.Changes, Limit: math.MaxInt}.Body(),
+		Diagnosis{Plan: p, Origins: origins, Patch: true, Limit: math.MaxInt}.Markdown(),
 	}
 }
 
@@ -65,14 +66,14 @@ func FuzzUntrustedTextStaysText(f *testing.F) {
 		"@octocat `@acme/team` \\@x &commat;y", "Fixes #1, closes acme/x#2, resolves: GH-3, fixes https://github.example/a/b/issues/4",
 		"</details><img src=x><!-- fixperms -->", "[a](https://x.example) ![b](c) [^1] www.x.example <https://x.example>", "[a]: b",
 		"# h", "- [ ] item", "1. item", "---", "===", "> quote", "    code", "**b** _i_ ~~s~~ $m$", "`", "`a``b`", "a\\", "[!NOTE]",
-		"\x1b]0;title\x07\x1b[2J\u202e\x00\xff", "ghp_" + strings.Repeat("a", 36), strings.Repeat("é`", 2000),
+		"\x1b]0;title\x07\x1b[2J\u202e\x00\xff", "ghp_" + strings.Repeat("a", 36), strings.Repeat("é`", 700),
 	} {
 		f.Add(seed)
 	}
 	plain := markdownSaying("word")
 	f.Fuzz(func(t *testing.T, s string) {
-		if line(s) == "" || len(s) > 8000 {
-			return // no text, or so much that sections are left out
+		if line(s) == "" {
+			return // an empty value leaves its markup out
 		}
 		markdown := markdownSaying(s)
 		for i := range markdown {
