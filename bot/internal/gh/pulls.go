@@ -1,0 +1,104 @@
+package gh
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/google/go-github/v60/github"
+)
+
+// ErrNoDrafts says that the repository cannot have draft pull requests.
+var ErrNoDrafts = errors.New("this repository has no draft pull requests")
+
+// Pull returns a pull request.
+func (r *Repo) Pull(ctx context.Context, number int) (Pull, error) {
+	return get[Pull](ctx, r, fmt.Sprintf("pulls/%d", number))
+}
+
+// OpenPulls lists everyone's open pull requests into a branch, or into any if base is empty.
+func (r *Repo) OpenPulls(ctx context.Context, base string) ([]Pull, error) {
+	query := url.Values{"state": {"open"}}
+	if base != "" {
+		query.Set("base", base)
+	}
+	return list[Pull](ctx, r, "pulls", query)
+}
+
+// OpenPullsFrom lists the open pull requests whose head is a branch of this repository.
+func (r *Repo) OpenPullsFrom(ctx context.Context, branch string) ([]Pull, error) {
+	return list[Pull](ctx, r, "pulls", url.Values{"state": {"open"}, "head": {r.owner + ":" + branch}})
+}
+
+// A NewPull is a pull request to be opened.
+type NewPull struct {
+	Title string `json:"title"`
+	Body  string `json:"body"`
+	Base  string `json:"base"`
+	Head  string `json:"head"`
+	Draft bool   `json:"draft"`
+}
+
+// CreatePull opens a pull request.
+func (r *Repo) CreatePull(ctx context.Context, want NewPull) (Pull, error) {
+	var pull Pull
+	_, err := r.send(ctx, http.MethodPost, "pulls", want, &pull)
+	switch {
+	case says(err, "Draft pull requests are not supported"):
+		return pull, ErrNoDrafts
+	case says(err, "A pull request already exists"):
+		// This is no refusal: the lists lag behind, and the next attempt will find it there.
+		return pull, errors.New(Explain(err))
+	}
+	return pull, err
+}
+
+// A PullEdit is a change to a pull request. Empty fields are left as they are.
+type PullEdit struct {
+	Title string `json:"title,omitempty"`
+	Body  string `json:"body,omitempty"`
+	State string `json:"state,omitempty"`
+}
+
+// EditPull changes a pull request.
+func (r *Repo) EditPull(ctx context.Context, number int, edit PullEdit) error {
+	_, err := r.send(ctx, http.MethodPatch, fmt.Sprintf("pulls/%d", number), edit, nil)
+	return err
+}
+
+// RequestReviews asks people, and teams spelt ORGANISATION/TEAM, to review a pull request.
+func (r *Repo) RequestReviews(ctx context.Context, number int, reviewers []string) error {
+	var want github.ReviewersRequest
+	for _, reviewer := range reviewers {
+		if _, team, isTeam := strings.Cut(reviewer, "/"); isTeam {
+			want.TeamReviewers = append(want.TeamReviewers, team)
+		} else {
+			want.Reviewers = append(want.Reviewers, reviewer)
+		}
+	}
+	_, err := r.send(ctx, http.MethodPost, fmt.Sprintf("pulls/%d/requested_reviewers", number), want, nil)
+	return err
+}
+
+// MakeDraft turns an open pull request into a draft, which only GraphQL can do.
+func (r *Repo) MakeDraft(ctx context.Context, pull Pull) error {
+	// GraphQL is at /graphql beside a REST root of /, and at /api/graphql beside /api/v3.
+	request, err := r.client.NewRequest(http.MethodPost, "../graphql", struct {
+		Query     string            `json:"query"`
+		Variables map[string]string `json:"variables"`
+	}{
+		"mutation($id: ID!) { convertPullRequestToDraft(input: {pullRequestId: $id}) { clientMutationId } }",
+		map[string]string{"id": pull.NodeID},
+	})
+	if err != nil {
+		return err
+	}
+	var answer struct{ Errors []github.Error }
+	if _, err = r.client.Do(ctx, request, &answer); Refused(err) || len(answer.Errors) > 0 {
+		return ErrNoDrafts
+	}
+	return err
+}
