@@ -49,6 +49,8 @@ func newRootCommand() *cobra.Command {
 		newFixCommand(),
 		newAuditCommand(),
 		newSetupCommand(),
+		newServeCommand(),
+		newEventCommand(),
 		newConfigCommand(),
 		newVersionCommand(),
 	)

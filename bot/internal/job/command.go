@@ -1,0 +1,134 @@
+package job
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/fixperms/fixperms/bot/internal/command"
+	"github.com/fixperms/fixperms/bot/internal/event"
+	"github.com/fixperms/fixperms/bot/internal/gh"
+	"github.com/fixperms/fixperms/bot/internal/retry"
+	"github.com/fixperms/fixperms/bot/internal/status"
+	"github.com/fixperms/fixperms/config"
+	"github.com/fixperms/fixperms/templates"
+)
+
+// delayedAt is the attempt whose failure is the first that the person who asked hears of.
+const delayedAt = 4
+
+// An order is a command, as a comment or as the label.
+type order struct {
+	// name is the same each time that the order is delivered.
+	name      string
+	arguments string
+	at        time.Time
+	origin    templates.Origin
+}
+
+func readOrder(e *event.Event) (order, bool) {
+	if e.Trigger == event.Labelled {
+		origin := templates.Origin{Author: e.Sender.Login, Place: "the `" + event.Label + "` label"}
+		return order{name: fmt.Sprint("label ", e.Issue.Updated.Unix()), at: e.Issue.Updated, origin: origin}, true
+	}
+	arguments, found := command.Find(e.Comment.Body)
+	origin := templates.Origin{Author: e.Sender.Login, Place: "the command", URL: e.Comment.URL}
+	return order{fmt.Sprint("comment ", e.Comment.ID), arguments, e.Comment.Created, origin}, found
+}
+
+// serveCommand sees to it that a command gets one answer, whatever becomes of its work.
+func (j *job) serveCommand(ctx context.Context) (Outcome, error) {
+	o, found := readOrder(j.event)
+	if !found {
+		return Ignored, nil
+	}
+	if err := j.connect(ctx); err != nil {
+		return Failed, err
+	}
+	thread, err := status.Load(ctx, j.repo, j.event.Issue.Number, o.at)
+	if err != nil || thread.Answered(o.name) {
+		return Ignored, err
+	}
+
+	var res result
+	workErr := j.guard(ctx, func(ctx context.Context) (err error) {
+		res, err = j.obey(ctx, o, thread)
+		return err
+	})
+	if workErr != nil {
+		if _, limited := retry.RateLimited(gh.WithRateLimit(workErr)); limited {
+			return Retried, workErr
+		}
+		if !gh.Final(workErr) && j.attempt < j.Patience {
+			return Retried, errors.Join(workErr, j.reportDelay(ctx, o, thread, workErr))
+		}
+		res, workErr = failure(workErr), retry.Final(workErr)
+	}
+
+	switch res.outcome {
+	case Ignored:
+	case Refused:
+		err = thread.Refuse(ctx, res.Reply)
+	default:
+		res.To = o.origin
+		err = thread.Answer(ctx, o.name, res.Reply)
+	}
+	if err != nil {
+		return Retried, err
+	}
+	return res.outcome, workErr
+}
+
+func (j *job) reportDelay(ctx context.Context, o order, thread *status.Thread, cause error) error {
+	if j.attempt != delayedAt {
+		return nil
+	}
+	notice := templates.Notice{Name: "delayed", Text: gh.Explain(cause)}
+	if err := thread.Say(ctx, templates.Reply{To: o.origin, Notices: []templates.Notice{notice}}); !gh.Final(err) {
+		return err
+	}
+	return nil
+}
+
+func (j *job) obey(ctx context.Context, o order, thread *status.Thread) (result, error) {
+	labelled := j.event.Trigger == event.Labelled
+	switch canWrite, err := j.repo.CanWrite(ctx, j.event.Sender.Login); {
+	case err != nil:
+		return result{}, err
+	case !canWrite && labelled: // an issue template may have added it
+		return result{outcome: Ignored}, nil
+	case !canWrite:
+		return result{Refused, answer(templates.Notice{Name: "no access"}).Reply}, nil
+	}
+	if !labelled {
+		if err := j.repo.React(ctx, j.event.Comment.ID, "eyes"); err != nil {
+			j.log.Warn("reacting to the command", "error", templates.Mask(err.Error())) // not worth an attempt
+		}
+	}
+
+	help := templates.Notice{Name: "help", List: j.Engine.AuditNames()}
+	c, err := command.Parse(o.arguments, j.Engine.AuditNames())
+	if err != nil {
+		return answer(templates.Notice{Name: "hint", Text: err.Error()}, help), nil
+	}
+	if c.Action == command.Help {
+		return answer(help), nil
+	}
+	if err := j.loadSettings(ctx); err != nil {
+		return result{}, err
+	}
+	mode := j.settings.Triggers.Command
+	if labelled {
+		mode = j.settings.Triggers.Label
+	}
+	switch {
+	case mode == config.Off && labelled:
+		return result{outcome: Ignored}, nil
+	case mode == config.Off, mode == config.Suggest && c.Action == command.Rebase:
+		return answer(templates.Notice{Name: "off", Text: string(mode)}), nil
+	case c.Action == command.Rebase:
+		return j.rebase(ctx)
+	}
+	return j.fixAsked(ctx, o, c, mode, thread)
+}

@@ -1,0 +1,131 @@
+package job
+
+import (
+	"cmp"
+	"context"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"github.com/fixperms/fixperms/bot/internal/pull"
+	"github.com/fixperms/fixperms/bot/internal/retry"
+	"github.com/fixperms/fixperms/bot/internal/source"
+	"github.com/fixperms/fixperms/fixers/plan"
+	"github.com/fixperms/fixperms/templates"
+)
+
+// inputs is what a plan is made from, besides the files: either sources or the names of audits.
+type inputs struct {
+	sources []source.Source
+	audits  []string
+	hints   plan.Hints
+}
+
+func (in inputs) isAudit() bool { return len(in.audits) > 0 }
+
+func (in inputs) reports() []string {
+	reports := make([]string, len(in.sources))
+	for i, s := range in.sources {
+		reports[i] = s.Text
+	}
+	return reports
+}
+
+func (in inputs) origins() []templates.Origin {
+	origins := make([]templates.Origin, len(in.sources))
+	for i, s := range in.sources {
+		origins[i] = s.Origin
+	}
+	return origins
+}
+
+// plus joins two sets of inputs. The later hints win.
+func (in inputs) plus(later inputs) inputs {
+	return inputs{
+		sources: slices.Concat(in.sources, later.sources),
+		audits:  slices.Compact(slices.Sorted(slices.Values(slices.Concat(in.audits, later.audits)))),
+		hints: plan.Hints{
+			Install:   cmp.Or(later.hints.Install, in.hints.Install),
+			Owner:     cmp.Or(later.hints.Owner, in.hints.Owner),
+			Container: cmp.Or(later.hints.Container, in.hints.Container),
+			Path:      cmp.Or(later.hints.Path, in.hints.Path),
+		},
+	}
+}
+
+// recall returns the inputs of a pull request.
+func (j *job) recall(ctx context.Context, record pull.Record) (inputs, error) {
+	sources, err := j.reader.Recall(ctx, record.Sources)
+	return inputs{sources, record.Audits, record.Hints}, err
+}
+
+// A planned is a plan with the reports that gave it, which may have had errors taken out.
+type planned struct {
+	*plan.Plan
+	reports []string
+	// narrowed is set where they have.
+	narrowed bool
+}
+
+func (j *job) plan(ctx context.Context, files fs.FS, in inputs) (planned, error) {
+	return j.planReports(ctx, files, in, in.reports())
+}
+
+// planReports plans with other texts in the place of the sources' own.
+func (j *job) planReports(ctx context.Context, files fs.FS, in inputs, reports []string) (planned, error) {
+	run, texts := j.Engine.Fix, reports
+	if in.isAudit() {
+		run, texts = j.Engine.Audit, in.audits
+	}
+	p, err := run(ctx, files, texts, plan.Options{Policy: j.settings.Policy, Hints: in.hints})
+	if err != nil && ctx.Err() == nil {
+		err = retry.Final(err) // the engine is deterministic
+	}
+	return planned{Plan: p, reports: reports}, err
+}
+
+// narrow plans again without the changes of findings that are not wanted. A plan's changes cannot
+// be told apart by finding, so it takes those errors out of the reports. Where they will not come
+// out, it keeps only the other errors, and loses the lines around them. An audit cannot be narrowed.
+func (j *job) narrow(ctx context.Context, files fs.FS, in inputs, full planned, wanted func(plan.Finding) bool) (planned, error) {
+	unwanted := func(f plan.Finding) bool { return f.Outcome != plan.Declined && !wanted(f) }
+	if in.isAudit() || !slices.ContainsFunc(full.Findings, unwanted) {
+		return full, nil
+	}
+	without, only := slices.Clone(full.reports), make([]string, len(full.reports))
+	for _, finding := range full.Findings {
+		if !unwanted(finding) {
+			only[finding.Report] += finding.Evidence + "\n\n"
+			continue
+		}
+		for i := range without {
+			without[i] = strings.ReplaceAll(without[i], finding.Evidence, "")
+		}
+	}
+	p, err := j.planReports(ctx, files, in, without)
+	if err == nil && slices.ContainsFunc(p.Findings, unwanted) {
+		p, err = j.planReports(ctx, files, in, only)
+	}
+	p.narrowed = true
+	return p, err
+}
+
+// planOnly plans for some of the causes in the inputs.
+func (j *job) planOnly(ctx context.Context, files fs.FS, in inputs, wanted func(plan.Finding) bool) (planned, error) {
+	full, err := j.plan(ctx, files, in)
+	if err != nil {
+		return full, err
+	}
+	return j.narrow(ctx, files, in, full, wanted)
+}
+
+// proposal completes a record from a plan against the base branch.
+func proposal(record pull.Record, in inputs, p planned) pull.Proposal {
+	record.Sources, record.Audits, record.Hints = source.Remember(in.sources, p.Findings), in.audits, in.hints
+	record.KeepOpen = record.KeepOpen || p.narrowed
+	record.Causes = nil
+	for _, finding := range pull.Changing(p.Plan) {
+		record.Causes = append(record.Causes, pull.Cause(record.Base, finding))
+	}
+	return pull.Proposal{Plan: p.Plan, Origins: in.origins(), Record: record}
+}

@@ -1,0 +1,60 @@
+package job
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/fixperms/fixperms/bot/internal/gh"
+	"github.com/fixperms/fixperms/fixers/plan"
+	"github.com/fixperms/fixperms/templates"
+)
+
+// A result is what a job did, and what there is to say about it. Each notice's name is that of a
+// text in templates/reply.md.tmpl.
+type result struct {
+	outcome Outcome
+	templates.Reply
+}
+
+func answer(notices ...templates.Notice) result {
+	return result{Answered, templates.Reply{Notices: notices}}
+}
+
+// add appends a notice, unless it has been given already for the same pull request.
+func (r *result) add(notice templates.Notice) {
+	for _, given := range r.Notices {
+		if given.Name == notice.Name && given.Pull == notice.Pull {
+			return
+		}
+	}
+	r.Notices = append(r.Notices, notice)
+}
+
+// link points to a pull request that was there before this job.
+func (r *result) link(number int) {
+	if r.outcome == Answered {
+		r.outcome = Existing
+	}
+	r.add(templates.Notice{Name: "existing", Pull: number})
+}
+
+// explain adds the diagnosis of a plan, with its patch.
+func (r *result) explain(in inputs, p *plan.Plan, command string) {
+	r.Diagnosis = &templates.Diagnosis{Plan: p, Origins: in.origins(), Audit: in.isAudit(), Command: command, Patch: true}
+}
+
+// suggest offers a plan in words, and says why it is no pull request.
+func (r *result) suggest(why templates.Notice, in inputs, p *plan.Plan, command string) {
+	r.outcome = Suggested
+	r.add(why)
+	r.explain(in, p, command)
+}
+
+// failure is the answer to a request that could not be carried out.
+func failure(err error) result {
+	notice := templates.Notice{Name: "failed", Text: gh.Explain(err)}
+	if bad, found := errors.AsType[settingsError](err); found {
+		notice = templates.Notice{Name: "bad settings", Text: bad.repository, List: strings.Split(bad.Error(), "\n")}
+	}
+	return result{Failed, answer(notice).Reply}
+}
