@@ -1,0 +1,4 @@
+image: example.com/website-operator
+
+rbac:
+  create: true

@@ -1,0 +1,5 @@
+namespace: website-operator-system
+namePrefix: website-operator-
+resources:
+- ../rbac
+- ../manager
