@@ -2,11 +2,14 @@ package fixers
 
 import (
 	"github.com/fixperms/fixperms/fixers/internal/fixer"
+	"github.com/fixperms/fixperms/fixers/internal/fixer/rbac"
 )
 
 // all lists the fixers. One that claims part of a report hides it from those below it, so rbac,
 // whose denials the others' errors quote, is last.
-var all = []fixer.Fixer{}
+var all = []fixer.Fixer{
+	rbac.Fixer,
+}
 
 // Names lists the fixers.
 func Names() []string {

@@ -45,6 +45,8 @@ type Account struct {
 type Holding struct {
 	Role        *Role
 	ClusterWide bool
+	// Elsewhere is the namespace of a RoleBinding that is not in the account's own.
+	Elsewhere string
 	// Binding is nil for a CSV's entry and for Go code.
 	Binding *install.Object
 }

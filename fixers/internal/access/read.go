@@ -103,9 +103,13 @@ func (m *Model) readBinding(binding *install.Object) {
 		if user, ok := strings.CutPrefix(name, "system:serviceaccount:"); ok {
 			name, isAccount = user[strings.LastIndexByte(user, ':')+1:], true
 		}
+		holding := Holding{ClusterWide: binding.Kind == "ClusterRoleBinding", Binding: binding}
+		if home := subject.Get("namespace").Value(); home != "" && home != binding.Namespace() && !holding.ClusterWide && !isPlaceholder(home) {
+			holding.Elsewhere = binding.Namespace()
+		}
 		for _, role := range roles {
-			if isAccount {
-				m.account(name).hold(Holding{Role: role, ClusterWide: binding.Kind == "ClusterRoleBinding", Binding: binding})
+			if holding.Role = role; isAccount {
+				m.account(name).hold(holding)
 				continue
 			}
 			for _, shared := range append([]*Role{role}, role.Feeders...) {
@@ -114,6 +118,9 @@ func (m *Model) readBinding(binding *install.Object) {
 		}
 	}
 }
+
+// isPlaceholder reports whether a namespace is one that scaffolding writes for kustomize to replace.
+func isPlaceholder(namespace string) bool { return namespace == "system" || namespace == "placeholder" }
 
 // aggregate gives each aggregated ClusterRole the rules of the roles that its selectors match.
 func (m *Model) aggregate() {

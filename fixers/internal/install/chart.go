@@ -124,7 +124,8 @@ func (i *Install) readChart() *content {
 			continue
 		}
 		seen := map[string]int{}
-		for _, object := range objectsIn(yamldoc.Split(name, result.Files[inChart])) {
+		output := strings.ReplaceAll(result.Files[inChart], "\n---", "\n---\n") // Helm splits there whatever follows
+		for _, object := range objectsIn(yamldoc.Split(name, output)) {
 			object.rendered, object.written = true, likelySources(written, object.Kind, seen[object.Kind])
 			seen[object.Kind]++
 			loaded.objects = append(loaded.objects, object)

@@ -10,7 +10,7 @@ import (
 	"github.com/fixperms/fixperms/fixers/internal/yamldoc"
 )
 
-var kustomizationNames = []string{"kustomization.yaml", "kustomization.yml", "Kustomization"}
+var kustomizationNames = []string{"kustomization.yaml", "kustomization.yml", "Kustomization", "kustomization.yaml.in"}
 
 // A kustomization is one kustomization file, with its references resolved.
 type kustomization struct {
@@ -153,7 +153,7 @@ func (k *kustomization) readStructure(r *Repo) (loaded *content, files map[strin
 				loaded.patches = append(loaded.patches, objectsIn(r.Docs(name))...)
 			}
 		}
-		files[k.others[0]] = k.buildable(r)
+		files[strings.TrimSuffix(k.others[0], ".in")] = k.buildable(r)
 	})
 	return loaded, files
 }

@@ -107,3 +107,15 @@ func (o *Object) Line() int {
 	}
 	return 0
 }
+
+// Written returns the object before any patch or rendering, or nil where that is not known.
+// Unlike Sources, it also gives a role that is Uncommitted.
+func (o *Object) Written() *yamldoc.Node {
+	switch {
+	case !o.rendered:
+		return o.Node()
+	case len(o.written) > 0:
+		return o.written[0].Node()
+	}
+	return nil
+}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/fixperms/fixperms/fixers/internal/text"
 	"github.com/fixperms/fixperms/fixers/internal/tree"
+	"github.com/fixperms/fixperms/fixers/internal/yamldoc"
 )
 
 // releaseVersion needs three numbers: "1.8+" and "v1beta1" name what an install is for, not a release.
@@ -120,7 +121,7 @@ func retireReleases(r *Repo, recipes []*recipe) {
 		}
 		found := release{recipe: c, series: releaseVersion.ReplaceAllString(c.Path, "*")}
 		if c.Kind == Bundle {
-			found.series = packageName(r, c)
+			found.series = versionSuffix.ReplaceAllString(csvName(r, c), "")
 		}
 		if version := releaseVersion.FindString(c.Path); version != "" {
 			found.version = "v" + version
@@ -135,11 +136,15 @@ func retireReleases(r *Repo, recipes []*recipe) {
 			newest[one.series] = one
 		}
 	}
+	heads := channelHeads(r)
 	for _, one := range releases {
 		if at := slices.IndexFunc(current, func(c release) bool { return c.supersedes(r, one) }); at >= 0 {
 			one.retire("It is a released version; " + text.Code(current[at].Path) + " is the current one.")
 		} else if latest := newest[one.series]; latest.version != one.version {
 			one.retire("It is a released version; " + text.Code(latest.version[1:]) + " is the current one.")
+		}
+		if channel := heads[csvName(r, one.recipe)]; channel != "" && one.Standing == Dead {
+			one.Why += " It heads the channel " + text.Code(channel) + ", which needs a release of its own to get the fix."
 		}
 	}
 }
@@ -160,11 +165,24 @@ func (c release) supersedes(r *Repo, released release) bool {
 
 var versionSuffix = regexp.MustCompile(`[.-]v?[\d${].*$`)
 
-func packageName(r *Repo, bundle *recipe) string {
-	for _, doc := range r.Docs(bundle.Path) {
-		if doc.Kind() == CSVKind {
-			return versionSuffix.ReplaceAllString(doc.Peek("metadata", "name"), "")
+func csvName(r *Repo, c *recipe) string {
+	if c.Kind != Bundle {
+		return ""
+	}
+	docs := r.Docs(c.Path)
+	return docs[max(slices.IndexFunc(docs, func(doc *yamldoc.Doc) bool { return doc.Kind() == CSVKind }), 0)].Peek("metadata", "name")
+}
+
+// channelHeads maps the CSVs that OLM package files name to their channels.
+func channelHeads(r *Repo) map[string]string {
+	heads := map[string]string{}
+	for _, name := range r.Paths() {
+		if strings.HasSuffix(name, "package.yaml") {
+			for _, channel := range r.Root(name).Get("channels").Items() {
+				heads[channel.Get("currentCSV").Value()] = channel.Get("name").Value()
+			}
 		}
 	}
-	return ""
+	delete(heads, "")
+	return heads
 }

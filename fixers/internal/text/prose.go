@@ -39,3 +39,11 @@ func Join(phrases ...string) string {
 	}
 	return strings.Join(phrases[:len(phrases)-1], ", ") + " and " + phrases[len(phrases)-1]
 }
+
+// Sentence gives a phrase its capital letter.
+func Sentence(phrase string) string {
+	if phrase == "" || phrase[0] < 'a' || phrase[0] > 'z' {
+		return phrase
+	}
+	return strings.ToUpper(phrase[:1]) + phrase[1:]
+}

@@ -114,7 +114,9 @@ func TestAnEditLeavesEveryOtherByteAlone(t *testing.T) {
 		for _, trait := range []func(string) string{
 			func(s string) string { return fmt.Sprint("BOM ", strings.HasPrefix(s, text.BOM)) },
 			func(s string) string { return fmt.Sprint("final newline ", strings.HasSuffix(s, "\n")) },
-			func(s string) string { return fmt.Sprint("only CRLF ", strings.Count(s, "\n") == strings.Count(s, "\r\n")) },
+			func(s string) string {
+				return fmt.Sprint("only CRLF ", strings.Count(s, "\n") == strings.Count(s, "\r\n"))
+			},
 			func(s string) string { return fmt.Sprint("any CR ", strings.Contains(s, "\r")) },
 		} {
 			if trait(before) != trait(after) {

@@ -1,0 +1,108 @@
+// Package rbac cures a Forbidden error by adding the missing rule to the refused account's roles.
+package rbac
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/fixperms/fixperms/fixers/internal/access"
+	"github.com/fixperms/fixperms/fixers/internal/denial"
+	"github.com/fixperms/fixperms/fixers/internal/fixer"
+	"github.com/fixperms/fixperms/fixers/internal/grant"
+	"github.com/fixperms/fixperms/fixers/internal/report"
+)
+
+// Fixer is the rbac fixer.
+var Fixer = fixer.Fixer{
+	Name:      "rbac",
+	Keywords:  []string{"forbidden", " cannot ", "attempting to grant", "extra privileges"},
+	Recognize: recognize,
+	Audits:    []fixer.Audit{{Name: "drift", Find: findDrift}},
+}
+
+// A refusal is all the denials of one account on one resource, or one escalation.
+type refusal struct {
+	denial.Denial
+	// lock is set where the words before the denial speak of leader election.
+	lock bool
+}
+
+func recognize(r *report.Report) []fixer.Failure {
+	var refusals []*refusal
+	byTarget := map[string]*refusal{}
+	denials := denial.Find(r)
+	for _, d := range denials {
+		next := &refusal{Denial: d, lock: strings.Contains(r.Before(d.Span, 200), "resource lock")}
+		known := byTarget[next.target()]
+		if known == nil {
+			byTarget[next.target()] = next
+			refusals = append(refusals, next)
+			continue
+		}
+		if known.Object != d.Object {
+			known.Object = ""
+		}
+		for _, p := range d.Permissions {
+			if !slices.Contains(known.Permissions, p) {
+				known.Permissions = append(known.Permissions, p)
+			}
+		}
+	}
+	var failures []fixer.Failure
+	for _, one := range refusals {
+		if !slices.ContainsFunc(refusals, one.isFragmentOf) {
+			failures = append(failures, fixer.Failure{Key: one.target() + " " + one.asked(), Evidence: r.Evidence(one.Span), Propose: one.propose})
+		}
+	}
+	return failures
+}
+
+// isFragmentOf reports whether the refusal is a cut-off repeat of a whole one.
+func (r *refusal) isFragmentOf(whole *refusal) bool {
+	unscoped := !r.Escalation && !r.ClusterScope && r.Namespace == ""
+	if r == whole || r.User != whole.User || len(whole.Permissions) == 0 {
+		return false
+	}
+	return len(r.Permissions) == 0 || unscoped && (whole.ClusterScope || whole.Namespace != "") && r.Permissions[0].Resource == whole.Permissions[0].Resource &&
+		!slices.ContainsFunc(r.Permissions, func(p access.Permission) bool {
+			return !slices.ContainsFunc(whole.Permissions, func(other access.Permission) bool { return other.Verb == p.Verb })
+		})
+}
+
+func (r *refusal) scope() grant.Scope {
+	home, _, _ := r.Account()
+	switch {
+	case r.ClusterScope:
+		return grant.Cluster
+	case r.Escalation:
+		return grant.Alongside
+	case r.Namespace == "" || r.Namespace == home:
+		return grant.OwnNamespace
+	case r.Permissions[0].Resource == "namespaces": // the server counts a Namespace as lying in itself
+		return grant.Cluster
+	}
+	return grant.OtherNamespace
+}
+
+// target is equal for the denials that one rule cures.
+func (r *refusal) target() string {
+	switch {
+	case len(r.Permissions) == 0:
+		return r.User
+	case r.Escalation:
+		return r.User + " grants " + r.scope().String()
+	}
+	return r.User + " " + r.Permissions[0].Target() + " " + r.scope().String()
+}
+
+// asked lists the permissions in a fixed order. A list and a watch count as one.
+func (r *refusal) asked() string {
+	var words []string
+	for _, p := range r.Permissions {
+		if p.Verb == "watch" && !r.Escalation {
+			p.Verb = "list"
+		}
+		words = append(words, strings.TrimSuffix(p.Verb+":"+p.Target()+":"+p.Name, ":"))
+	}
+	return strings.Join(slices.Compact(slices.Sorted(slices.Values(words))), ",")
+}

@@ -1,0 +1,170 @@
+package grant
+
+import (
+	"slices"
+
+	rbacv1 "k8s.io/api/rbac/v1"
+
+	"github.com/fixperms/fixperms/fixers/internal/access"
+	"github.com/fixperms/fixperms/fixers/internal/fixer"
+	"github.com/fixperms/fixperms/fixers/internal/identity"
+	"github.com/fixperms/fixperms/fixers/internal/install"
+	"github.com/fixperms/fixperms/fixers/internal/text"
+	"github.com/fixperms/fixperms/fixers/plan"
+)
+
+// A target is one role that is to gain permissions.
+type target struct {
+	// account is nil for a copy of a role that its own install binds to nobody.
+	account *access.Account
+	// Role is nil where a new cluster-wide role and binding are needed.
+	access.Holding
+	missing []access.Permission
+}
+
+// A planner works out one request for one identity.
+type planner struct {
+	Request
+	env      fixer.Env
+	id       identity.Identity
+	proposal fixer.Proposal
+
+	targets []target
+	// bystanders are the identity's accounts that lack the rule, and follow only if they copy a target.
+	bystanders []*access.Account
+	// These need no edit: they hold the rule, hold it in a narrower scope, or hold it under a condition.
+	right, scoped, conditional []*access.Account
+}
+
+// Propose adds to a proposal the steps that give the identity what the request needs, or declines it.
+func Propose(env fixer.Env, id identity.Identity, request Request, proposal fixer.Proposal) fixer.Proposal {
+	p := &planner{Request: request, env: env, id: id, proposal: proposal}
+	p.Needs = slices.Clone(p.Needs)
+	p.keepToNames()
+	p.copyVerbs()
+	p.Needs = slices.DeleteFunc(p.Needs, func(n Need) bool { return n.Extra && !Permitted(env.Policy, n.Permission) })
+	p.sortVerbs()
+	complete := slices.ContainsFunc(id.Accounts, func(a *access.Account) bool { return leads(a) && a.Created() })
+	for _, account := range id.Accounts {
+		// An install that only adds a binding to another's account need not serve it alone.
+		p.assess(account, leads(account) && (account.Created() || !complete))
+	}
+	if len(p.targets) > 0 && !p.Alone {
+		p.addTwins()
+	}
+	p.reportUntouched()
+	if len(p.targets) == 0 {
+		return p.explainNoChange()
+	}
+	if declined, ok := p.checkPolicy(); !ok {
+		return declined
+	}
+	p.addSteps()
+	p.listGrants()
+	return p.equipOperator()
+}
+
+func leads(account *access.Account) bool { return account.Model.Install.Standing == install.Live }
+
+func (p *planner) assess(account *access.Account, leading bool) {
+	switch {
+	case p.Serves(account):
+		p.right = append(p.right, account)
+		h := p.source(account)
+		p.note(h.Role, plan.Right, h.Role.String()+" gives it already.")
+		return
+	case !leading:
+		p.bystanders = append(p.bystanders, account)
+		return
+	case p.scopedByInstaller(account):
+		p.scoped = append(p.scoped, account)
+		h := p.source(account)
+		p.note(h.Role, plan.LeftAlone, h.Role.String()+" has the rule. Where it applies is the installer's choice.")
+		return
+	}
+	chosen, ok := p.choose(account)
+	if ok && len(p.lacking(p.Required(), chosen.Role.Rules)) == 0 { // a CSV's `permissions`, in a mode that it supports
+		p.scoped = append(p.scoped, account)
+		p.note(chosen.Role, plan.LeftAlone, chosen.Role.String()+" has the rule. Where it applies depends on the install mode.")
+		return
+	}
+	if ok && p.behindCondition(account, chosen.Role) {
+		return
+	}
+	widens := !slices.ContainsFunc(p.Required(), func(need access.Permission) bool { return !allows(p.env.Policy, need, true) })
+	if !ok && !p.ClusterScoped && !widens {
+		p.bystanders = append(p.bystanders, account)
+		return
+	}
+	chosen.ClusterWide = chosen.ClusterWide || !ok
+	held := rulesOf(account, p.reaches)
+	p.targets = append(p.targets, target{account: account, Holding: chosen, missing: p.lacking(permissions(p.Needs), held)})
+}
+
+// source returns the holding that shows best that the account has the rule.
+func (p *planner) source(account *access.Account) access.Holding {
+	return slices.MaxFunc(account.Holdings, func(a, b access.Holding) int {
+		merit := func(h access.Holding) int { return 2*rank(p.in(p.Required()[0], h.Role.Rules)) + rank(p.reaches(h)) }
+		return merit(a) - merit(b)
+	})
+}
+
+func (p *planner) note(role *access.Role, status plan.CopyStatus, note string) {
+	known := slices.ContainsFunc(p.proposal.Copies, func(c plan.Copy) bool { return c.Path == role.Path() && c.Line == role.Line() })
+	if !known {
+		p.proposal.Copies = append(p.proposal.Copies, plan.Copy{Path: role.Path(), Line: role.Line(), Status: status, Note: text.Sentence(note)})
+	}
+}
+
+// behindCondition reports whether a chart has the rule already, for users who turn on some value.
+func (p *planner) behindCondition(account *access.Account, role *access.Role) bool {
+	lists := ruleLists(role)
+	if account.Model.Install.Kind != install.Chart || len(lists) == 0 || len(p.lacking(p.Required(), access.ReadRules(lists[0]))) > 0 {
+		return false
+	}
+	for item := range lists[0].All() {
+		wanted := p.lacking(p.Required(), role.Rules)[0]
+		listed := item.Value() == wanted.Resource || p.in(wanted, []rbacv1.PolicyRule{access.ReadRule(item)})
+		if listed && item.Block() != lists[0].Block() {
+			p.conditional = append(p.conditional, account)
+			p.proposal.Copies = append(p.proposal.Copies, plan.Copy{
+				Path: item.Doc().Path(), Line: item.Line(), Status: plan.Right,
+				Note: "The chart gives it under " + text.Code(item.Block().Condition) + ", which its default values leave off.",
+			})
+			return true
+		}
+	}
+	return false
+}
+
+// keepToNames limits the needs to the refused object, where the maintainers grant those verbs by name.
+func (p *planner) keepToNames() {
+	for i, need := range p.Needs {
+		byName := slices.ContainsFunc(p.id.Accounts, func(account *access.Account) bool {
+			return slices.ContainsFunc(access.Permissions(account.Rules()...), func(held access.Permission) bool {
+				return held.Name != "" && held.Group == need.Group && held.Resource == need.Resource && held.Verb == need.Verb
+			})
+		})
+		if byName && need.Name == "" && takesName(need.Verb) {
+			p.Needs[i].Name = p.Object
+		}
+	}
+}
+
+// copyVerbs adds the named verbs that a live copy which works holds on the very same resource.
+func (p *planner) copyVerbs() {
+	for _, account := range p.id.Accounts {
+		if !leads(account) || !p.Serves(account) || p.Scope == Alongside || p.forOperand || p.Alone {
+			continue
+		}
+		role := p.source(account).Role
+		for _, held := range access.Permissions(role.Rules...) {
+			same := slices.ContainsFunc(p.Required(), func(need access.Permission) bool {
+				return need.Group == held.Group && need.Resource == held.Resource && need.Name == held.Name
+			})
+			if same && Danger(held) == "" && slices.Contains(verbOrder, held.Verb) {
+				p.Add(Need{Permission: held, Extra: true, Why: text.Code(role.Path()) + " gives it for the same resource."})
+			}
+		}
+	}
+}

@@ -1,0 +1,126 @@
+package grant
+
+import (
+	"slices"
+
+	rbacv1 "k8s.io/api/rbac/v1"
+
+	"github.com/fixperms/fixperms/fixers/internal/access"
+	"github.com/fixperms/fixperms/fixers/internal/fixer"
+	"github.com/fixperms/fixperms/fixers/internal/install"
+	"github.com/fixperms/fixperms/fixers/internal/markers"
+	"github.com/fixperms/fixperms/fixers/internal/text"
+	"github.com/fixperms/fixperms/fixers/internal/yamldoc"
+	"github.com/fixperms/fixperms/fixers/plan"
+)
+
+// addSteps proposes the markers first, so that the roles and whatever is built from them can follow.
+func (p *planner) addSteps() {
+	var regenerations []regeneration
+	for _, t := range p.targets {
+		if t.Role == nil {
+			continue
+		}
+		g, ok := generatorOf(t.Role)
+		if !ok || slices.ContainsFunc(regenerations, func(r regeneration) bool { return r.Output == g.Output && r.namespace == g.namespace }) {
+			continue
+		}
+		if r, ok := g.regenerate(t.missing); ok {
+			regenerations = append(regenerations, r)
+			p.addMarkerStep(t, r)
+		}
+	}
+	for _, t := range p.targets {
+		step := fixer.Step{Fields: []string{"rules"}, Expect: p.expectation(t)}
+		if t.Role == nil {
+			p.addClusterRole(&step, t)
+		} else {
+			p.extendRole(&step, t, regenerations)
+		}
+		p.proposal.Steps = append(p.proposal.Steps, step)
+	}
+}
+
+func (p *planner) addMarkerStep(t target, r regeneration) {
+	output := text.Code(r.Output)
+	if r.list != nil {
+		output = text.Code(r.list.Doc().Path())
+	}
+	switch {
+	case r.list == nil:
+		p.remind(output + " is not committed. The next build generates it from the marker.")
+	case r.drifted:
+		p.remind(output + " has drifted from its markers, so the rule was inserted and the file not regenerated. Regenerating it will bring other changes too.")
+	default:
+		p.proposal.Checks = append(p.proposal.Checks, plan.Check{Status: plan.Passed, What: output + " has the rules that controller-gen makes of the markers, in its order."})
+	}
+	if len(r.markerEdits) > 0 {
+		p.proposal.Steps = append(p.proposal.Steps, fixer.Step{
+			Options: []fixer.Option{r.markerEdits}, Fields: []string{"rules"},
+			Note:   "The `+kubebuilder:rbac` markers, from which " + output + " is generated, give " + access.Describe(t.missing) + ".",
+			Manual: p.manual(r.markerEdits[0].Path, 0, t.missing, "Add a `+kubebuilder:rbac` marker for"),
+		})
+	}
+}
+
+func (p *planner) extendRole(step *fixer.Step, t target, regenerations []regeneration) {
+	rules := access.Rules(t.missing)
+	step.Note = text.Sentence(t.Role.String() + " gains " + access.Describe(t.missing) + ".")
+	step.Manual = p.manual(t.Role.Path(), t.Role.Line(), t.missing, "Add to "+t.Role.String())
+	if t.Role.Go != nil {
+		var edits []text.Edit
+		for _, rule := range rules {
+			edits = append(edits, t.Role.Go.Extend(rule))
+		}
+		step.Program, step.Options = true, []fixer.Option{edits}
+		return
+	}
+	for _, list := range ruleLists(t.Role) {
+		for _, r := range regenerations {
+			step.Offer(r.mirror(list), nil)
+		}
+		// A resource with no namespace is needed whichever branch holds the ordinary rules.
+		if block := body(list); block != list.Block() && !p.ClusterScoped {
+			step.Offer(insertRules(list, block, rules))
+		}
+		edits, err := insertRules(list, list.Block(), rules)
+		if step.Offer(edits, err); err != nil && len(step.Options) == 0 {
+			step.Manual = p.manual(list.Doc().Path(), list.Line(), t.missing, "The list of rules cannot be edited safely, as "+err.Error()+". Add")
+		}
+	}
+	if sources := t.Role.Sources(); len(step.Options) == 0 && len(sources) > 0 && sources[0].Get("rules") == nil {
+		step.Offer(sources[0].Add(yamldoc.Field{Key: "rules", Value: markers.RulesValue(rules)}))
+	}
+}
+
+// manual words a rule for a person to add.
+func (p *planner) manual(path string, line int, missing []access.Permission, lead string) plan.Copy {
+	var rules []string
+	for _, rule := range access.Rules(missing) {
+		rules = append(rules, text.Code(yamldoc.Format(markers.RuleValue(rule))))
+	}
+	return plan.Copy{Path: path, Line: line, Status: plan.Manual, Note: lead + ": " + text.Join(rules...) + "."}
+}
+
+func (p *planner) expectation(t target) *fixer.Expectation {
+	where := ""
+	if t.ClusterWide {
+		where = " cluster-wide"
+	}
+	has := func(rules []rbacv1.PolicyRule) bool { return len(p.lacking(t.missing, rules)) == 0 }
+	if t.account == nil {
+		return &fixer.Expectation{
+			Install: t.Role.Model.Install, What: t.Role.String() + " gives " + access.Describe(t.missing),
+			Holds: func(i *install.Install) bool {
+				return slices.ContainsFunc(access.Read(i).Roles, func(r *access.Role) bool { return r.Kind == t.Role.Kind && r.Name == t.Role.Name && has(r.Rules) })
+			},
+		}
+	}
+	return &fixer.Expectation{
+		Install: t.account.Model.Install, What: text.Code(access.Display(t.account.Name)) + " holds " + access.Describe(t.missing) + where,
+		Holds: func(i *install.Install) bool {
+			account := access.Read(i).Account(t.account.Name)
+			return account != nil && has(rulesOf(account, func(h access.Holding) bool { return h.ClusterWide || !t.ClusterWide }))
+		},
+	}
+}
