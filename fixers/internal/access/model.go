@@ -43,6 +43,7 @@ type Account struct {
 
 // A Holding is a role as it is bound to an account.
 type Holding struct {
+	Account     *Account
 	Role        *Role
 	ClusterWide bool
 	// Elsewhere is the namespace of a RoleBinding that is not in the account's own.
@@ -109,9 +110,14 @@ func (a *Account) rules(keep func(Holding) bool) []rbacv1.PolicyRule {
 // String names the role in prose.
 func (r *Role) String() string {
 	if r.entry != nil {
-		return "the CSV's " + text.Code(r.Kind) + " for " + text.Code(r.Name)
+		return "the " + text.Code(r.Kind) + " entry for " + text.Code(r.Name)
 	}
 	return r.Kind + " " + text.Code(Display(r.Name))
+}
+
+// SameSource reports whether two roles, perhaps of different installs, are written in one place.
+func (r *Role) SameSource(other *Role) bool {
+	return r != nil && other != nil && !r.Builtin() && r.Path() == other.Path() && r.Kind == other.Kind && r.WrittenName == other.WrittenName
 }
 
 // Builtin reports whether the role is Kubernetes' own, and defined nowhere in the repository.

@@ -82,6 +82,7 @@ func (m *Model) rolesNamed(kind, name string) []*Role {
 }
 
 func (a *Account) hold(holding Holding) {
+	holding.Account = a
 	a.Holdings = append(a.Holdings, holding)
 	for _, role := range append([]*Role{holding.Role}, holding.Role.Feeders...) {
 		if !slices.Contains(role.Holders, a) {
@@ -104,7 +105,7 @@ func (m *Model) readBinding(binding *install.Object) {
 			name, isAccount = user[strings.LastIndexByte(user, ':')+1:], true
 		}
 		holding := Holding{ClusterWide: binding.Kind == "ClusterRoleBinding", Binding: binding}
-		if home := subject.Get("namespace").Value(); home != "" && home != binding.Namespace() && !holding.ClusterWide && !isPlaceholder(home) {
+		if home := subject.Get("namespace").Value(); home != "" && home != binding.Namespace() && !holding.ClusterWide && !IsPlaceholder(home) {
 			holding.Elsewhere = binding.Namespace()
 		}
 		for _, role := range roles {
@@ -119,8 +120,8 @@ func (m *Model) readBinding(binding *install.Object) {
 	}
 }
 
-// isPlaceholder reports whether a namespace is one that scaffolding writes for kustomize to replace.
-func isPlaceholder(namespace string) bool { return namespace == "system" || namespace == "placeholder" }
+// IsPlaceholder reports whether a namespace is one that scaffolding writes for kustomize to replace.
+func IsPlaceholder(namespace string) bool { return namespace == "system" || namespace == "placeholder" }
 
 // aggregate gives each aggregated ClusterRole the rules of the roles that its selectors match.
 func (m *Model) aggregate() {

@@ -79,21 +79,21 @@ func Find(r *report.Report) []Denial {
 	return denials
 }
 
-// readPrefix widens the span to the words before the body, and returns the resource and name in them.
-func (d *Denial) readPrefix(r *report.Report) (qualified, object string) {
-	before := r.Before(d.Span, 400)
-	found := prefix.FindStringSubmatch(before)
+// ReadPrefix widens a span to the `RESOURCE.GROUP "NAME" is forbidden:` before it, and returns the
+// resource and the name, either of which may be missing.
+func ReadPrefix(r *report.Report, span *report.Span) (qualified, object string) {
+	found := prefix.FindStringSubmatch(r.Before(*span, 400))
 	if found == nil {
 		return "", ""
 	}
-	d.Start -= len(found[0])
+	span.Start -= len(found[0])
 	return found[1], found[2]
 }
 
 func readForbidden(r *report.Report, m report.Match) Denial {
 	d := Denial{Span: m.Span, User: m.Group("user"), Namespace: m.Group("namespace"), ClusterScope: m.Has("cluster"), MissingRole: m.Group("missing")}
 	var named string
-	if named, d.Object = d.readPrefix(r); m.Has("object") {
+	if named, d.Object = ReadPrefix(r, &d.Span); m.Has("object") {
 		d.Object = m.Group("object")
 	}
 	p := access.Permission{Verb: m.Group("verb")}

@@ -28,7 +28,7 @@ func findEscalations(r *report.Report) []Denial {
 		if !strings.HasPrefix(strings.ToLower(r.Text[m.Start:m.End]), "u") { // the old form lists a UID after the name
 			d.User, _, _ = strings.Cut(m.Words("user"), " ")
 		}
-		named, _ := d.readPrefix(r)
+		named, _ := ReadPrefix(r, &d.Span)
 		d.ClusterScope = strings.HasPrefix(named, "clusterrole")
 		for _, rule := range oneRule.FindAllString(m.Words("rules"), -1) {
 			d.Permissions = append(d.Permissions, access.Permissions(readRule(rule))...)

@@ -22,7 +22,7 @@ func (r Request) reaches(h access.Holding) bool {
 		return true
 	case h.Role.Kind == access.KindCSVPermissions && len(modes) == 1 && modes[0] == allNamespaces:
 		return true
-	case r.Scope == Cluster || r.Scope == Alongside && r.ClusterScoped:
+	case r.Scope == Cluster || r.Scope == Alongside && (r.ClusterScoped || r.Anchor.In(h.Account.ClusterRules())):
 		return false
 	case r.Scope == OtherNamespace:
 		return h.Elsewhere == r.Namespace
@@ -140,6 +140,7 @@ func (r Request) best(holdings []access.Holding) (access.Holding, bool) {
 		return []bool{
 			r.LeaderElection && forElection(h.Role),
 			anchored && h.ClusterWide, anchored,
+			r.Scope == Cluster && h.ClusterWide,
 			r.Scope != Alongside && !h.ClusterWide && general,
 			len(h.Role.Holders) == 1,
 			isGenerated(h.Role),

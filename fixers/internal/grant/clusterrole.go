@@ -18,13 +18,13 @@ import (
 // addClusterRole gives a namespaced install its first cluster-wide role.
 func (p *planner) addClusterRole(step *fixer.Step, t target) {
 	rules := markers.RulesValue(access.Rules(t.missing))
-	h := slices.MaxFunc(t.account.Holdings, func(a, b access.Holding) int { return access.Breadth(a.Role.Rules) - access.Breadth(b.Role.Rules) })
-	step.Manual = p.manual(h.Role.Path(), h.Role.Line(), t.missing, "Bind a new ClusterRole to "+text.Code(access.Display(t.account.Name))+" with")
-	if t.account.Model.Install.Kind == install.Bundle {
+	h := slices.MaxFunc(t.Account.Holdings, func(a, b access.Holding) int { return access.Breadth(a.Role.Rules) - access.Breadth(b.Role.Rules) })
+	step.Manual = p.manual(h.Role.Path(), h.Role.Line(), t.missing, "Bind a new ClusterRole to "+text.Code(access.Display(t.Account.Name))+" with")
+	if t.Account.Model.Install.Kind == install.Bundle {
 		step.Fields = []string{access.KindCSVClusterPermissions}
 		step.Note = "The CSV's `clusterPermissions` gain an entry with " + access.Describe(t.missing) + "."
-		entry := yamldoc.Map{{Key: "rules", Value: rules}, {Key: "serviceAccountName", Value: yamldoc.String(t.account.Name)}}
-		for _, csv := range t.account.Model.Install.Objects(install.CSVKind) {
+		entry := yamldoc.Map{{Key: "rules", Value: rules}, {Key: "serviceAccountName", Value: yamldoc.String(t.Account.Name)}}
+		for _, csv := range t.Account.Model.Install.Objects(install.CSVKind) {
 			step.Offer(csv.Node().Get("spec", "install", "spec").Merge(yamldoc.Map{{Key: access.KindCSVClusterPermissions, Value: yamldoc.List{entry}}}))
 		}
 		return
@@ -36,7 +36,7 @@ func (p *planner) addClusterRole(step *fixer.Step, t target) {
 	}
 	for _, binding := range h.Binding.Sources() {
 		for _, subject := range binding.Get("subjects").Items() {
-			edit, err := binding.Doc().AppendDocuments(p.clusterRoleFor(t.account, binding, subject, rules)...)
+			edit, err := binding.Doc().AppendDocuments(p.clusterRoleFor(t.Account, binding, subject, rules)...)
 			step.Offer([]text.Edit{edit}, err)
 		}
 	}

@@ -92,7 +92,7 @@ func (p *planner) listGrants() {
 		}
 	}
 	for _, t := range p.targets {
-		if t.account != nil && t.account.Model.Install.Kind == install.Bundle {
+		if t.Account != nil && t.Account.Model.Install.Kind == install.Bundle {
 			p.remind("Publish a new version of the bundle. OLM does not reinstall a CSV that has changed, so its users get the fix only with a release.")
 		}
 		if t.Role != nil && t.Role.Model.Install.Kind == install.Chart {
@@ -102,8 +102,8 @@ func (p *planner) listGrants() {
 }
 
 func (p *planner) listGrant(need Need, t target) {
-	holders := []*access.Account{t.account}
-	if t.Role != nil && t.account != nil {
+	holders := []*access.Account{t.Account}
+	if t.Role != nil && t.Account != nil {
 		holders = p.holdersOf(t.Role)
 	}
 	for _, holder := range holders {
@@ -112,14 +112,14 @@ func (p *planner) listGrant(need Need, t target) {
 			p.proposal.Accounts = append(p.proposal.Accounts, holder.WrittenName)
 		}
 		why := need.Why
-		if holder != nil && holder != t.account && !slices.Contains(p.id.Accounts, holder) {
+		if holder != nil && holder != t.Account && !slices.Contains(p.id.Accounts, holder) {
 			name, why = access.Display(holder.Name), "It shares "+t.Role.String()+" with "+text.Code(p.id.Name)+"."
 			if warning := text.Code(name) + " holds " + t.Role.String() + " too, and gains the same."; !slices.Contains(p.proposal.Warnings, warning) {
 				p.proposal.Warnings = append(p.proposal.Warnings, warning)
 			}
 		}
 		wide := t.ClusterWide || holder != nil && t.Role != nil && slices.ContainsFunc(holder.Holdings, func(h access.Holding) bool {
-			return h.ClusterWide && h.Role.Path() == t.Role.Path() && h.Role.WrittenName == t.Role.WrittenName && h.Role.Kind == t.Role.Kind
+			return h.ClusterWide && (h.Role.SameSource(t.Role) || slices.ContainsFunc(h.Role.Feeders, t.Role.SameSource))
 		})
 		p.addGrant(plan.Grant{
 			Account: name, Verb: need.Verb, Group: need.Group, Resource: need.Resource, Names: strings.Fields(need.Name),
@@ -133,7 +133,7 @@ func (p *planner) holdersOf(role *access.Role) []*access.Account {
 	holders := slices.Clone(role.Holders)
 	for _, model := range p.id.Models {
 		for _, same := range model.Roles {
-			if model.Install.Path != role.Model.Install.Path && same.Path() == role.Path() && same.Kind == role.Kind && same.WrittenName == role.WrittenName {
+			if model.Install.Path != role.Model.Install.Path && same.SameSource(role) {
 				holders = append(holders, same.Holders...)
 			}
 		}

@@ -4,7 +4,6 @@ import (
 	"path"
 	"reflect"
 	"slices"
-	"strings"
 
 	rbacv1 "k8s.io/api/rbac/v1"
 
@@ -78,8 +77,8 @@ func MarkerRules(role *access.Role) []rbacv1.PolicyRule {
 type regeneration struct {
 	generated
 	markerEdits []text.Edit
-	// before and after are the role's rules. after is nil where they are in no generator's order.
-	before, after []rbacv1.PolicyRule
+	// revision has no after where the committed rules are in no generator's order.
+	revision
 	// drifted is set where the markers do not give the committed role.
 	drifted bool
 }
@@ -91,7 +90,7 @@ func (g generated) regenerate(added []access.Permission) (regeneration, bool) {
 	if len(old) == 0 {
 		return regeneration{}, false
 	}
-	r := regeneration{generated: g, before: access.ReadRules(g.list), drifted: g.list != nil}
+	r := regeneration{generated: g, revision: revision{before: access.ReadRules(g.list)}, drifted: g.list != nil}
 	unmarked := slices.DeleteFunc(slices.Clone(added), func(p access.Permission) bool { return p.In(effective(old)) })
 	for _, rule := range access.Rules(unmarked) {
 		r.markerEdits = append(r.markerEdits, markers.Add(old, rule))
@@ -108,26 +107,4 @@ func (g generated) regenerate(added []access.Permission) (regeneration, bool) {
 		r.drifted = !reflect.DeepEqual(styles[at].Rules(now), r.after)
 	}
 	return r, true
-}
-
-// mirror makes the same change in a list that holds the role's rules exactly as generators write
-// them: the role itself, and bundles and all-in-one files that are built from it.
-func (r regeneration) mirror(list *yamldoc.Node) []text.Edit {
-	items := list.Items()
-	if r.after == nil || len(items) == 0 || len(r.before) == 0 {
-		return nil
-	}
-	file := list.Doc().File()
-	indent := text.Indent(file, items[0].Start())
-	write := func(rules []rbacv1.PolicyRule) string {
-		written := "\n" + indent + yamldoc.FormatBlock(markers.RulesValue(rules), len(indent))
-		return strings.ReplaceAll(written, "\n", text.EOL(file, list.Start()))
-	}
-	before, after := write(r.before), write(r.after)
-	eol, from := text.EOL(file, list.Start()), text.LineStart(file, list.Start())
-	at := strings.Index(eol+file[from:text.LineEnd(file, list.End())]+eol, before+eol)
-	if at < 0 || from+at+len(before) > len(file) { // the last line has no break to rewrite
-		return nil
-	}
-	return text.Rewrite(list.Doc().Path(), from+at, before[len(eol):]+eol, after[len(eol):]+eol)
 }

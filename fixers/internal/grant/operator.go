@@ -25,7 +25,7 @@ func appliedByOperator(role *access.Role) bool {
 // equipOperator gives the operator what it is now to grant. Kubernetes lets nobody write a role
 // with a permission that they do not hold.
 func (p *planner) equipOperator() fixer.Proposal {
-	at := slices.IndexFunc(p.targets, func(t target) bool { return t.account != nil && appliedByOperator(t.Role) })
+	at := slices.IndexFunc(p.targets, func(t target) bool { return t.Account != nil && appliedByOperator(t.Role) })
 	if at < 0 || p.forOperand {
 		return p.proposal
 	}
@@ -40,7 +40,7 @@ func (p *planner) equipOperator() fixer.Proposal {
 	escalate := request.Anchor
 	escalate.Verb = "escalate"
 	writers := slices.DeleteFunc(identity.Bound(p.id.Models), func(a *access.Account) bool {
-		return slices.Contains(p.id.Accounts, a) || a.Model.Install.Kind == install.GoObjects && a.Model == operand.account.Model ||
+		return slices.Contains(p.id.Accounts, a) || a.Model.Install.Kind == install.GoObjects && a.Model == operand.Account.Model ||
 			!a.Created() || !request.Anchor.In(a.Rules()) || slices.ContainsFunc(a.Workloads, func(w install.Workload) bool { return w.Kind == "Job" })
 	})
 	operators := slices.DeleteFunc(identity.Products(writers, p.id.Models), func(id identity.Identity) bool {

@@ -15,8 +15,7 @@ import (
 
 // A target is one role that is to gain permissions.
 type target struct {
-	// account is nil for a copy of a role that its own install binds to nobody.
-	account *access.Account
+	// Account is nil for a copy of a role that its own install binds to nobody.
 	// Role is nil where a new cluster-wide role and binding are needed.
 	access.Holding
 	missing []access.Permission
@@ -96,9 +95,9 @@ func (p *planner) assess(account *access.Account, leading bool) {
 		p.bystanders = append(p.bystanders, account)
 		return
 	}
-	chosen.ClusterWide = chosen.ClusterWide || !ok
+	chosen.Account, chosen.ClusterWide = account, chosen.ClusterWide || !ok
 	held := rulesOf(account, p.reaches)
-	p.targets = append(p.targets, target{account: account, Holding: chosen, missing: p.lacking(permissions(p.Needs), held)})
+	p.targets = append(p.targets, target{Holding: chosen, missing: p.lacking(permissions(p.Needs), held)})
 }
 
 // source returns the holding that shows best that the account has the rule.

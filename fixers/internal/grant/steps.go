@@ -16,18 +16,20 @@ import (
 
 // addSteps proposes the markers first, so that the roles and whatever is built from them can follow.
 func (p *planner) addSteps() {
-	var regenerations []regeneration
+	var revisions []revision
+	var sources []*access.Role
 	for _, t := range p.targets {
-		if t.Role == nil {
+		if t.Role == nil || slices.ContainsFunc(sources, t.Role.SameSource) {
 			continue
 		}
-		g, ok := generatorOf(t.Role)
-		if !ok || slices.ContainsFunc(regenerations, func(r regeneration) bool { return r.Output == g.Output && r.namespace == g.namespace }) {
-			continue
-		}
-		if r, ok := g.regenerate(t.missing); ok {
-			regenerations = append(regenerations, r)
-			p.addMarkerStep(t, r)
+		sources = append(sources, t.Role)
+		if g, ok := generatorOf(t.Role); ok {
+			if r, ok := g.regenerate(t.missing); ok {
+				revisions = slices.Insert(revisions, 0, r.revision)
+				p.addMarkerStep(t, r)
+			}
+		} else if lists := ruleLists(t.Role); len(lists) > 0 && t.Role.Model.Install.Kind == install.Kustomize {
+			revisions = append(revisions, revise(p.env.Repo, lists[0], access.Rules(t.missing)))
 		}
 	}
 	for _, t := range p.targets {
@@ -35,7 +37,7 @@ func (p *planner) addSteps() {
 		if t.Role == nil {
 			p.addClusterRole(&step, t)
 		} else {
-			p.extendRole(&step, t, regenerations)
+			p.extendRole(&step, t, revisions)
 		}
 		p.proposal.Steps = append(p.proposal.Steps, step)
 	}
@@ -63,7 +65,7 @@ func (p *planner) addMarkerStep(t target, r regeneration) {
 	}
 }
 
-func (p *planner) extendRole(step *fixer.Step, t target, regenerations []regeneration) {
+func (p *planner) extendRole(step *fixer.Step, t target, revisions []revision) {
 	rules := access.Rules(t.missing)
 	step.Note = text.Sentence(t.Role.String() + " gains " + access.Describe(t.missing) + ".")
 	step.Manual = p.manual(t.Role.Path(), t.Role.Line(), t.missing, "Add to "+t.Role.String())
@@ -76,7 +78,7 @@ func (p *planner) extendRole(step *fixer.Step, t target, regenerations []regener
 		return
 	}
 	for _, list := range ruleLists(t.Role) {
-		for _, r := range regenerations {
+		for _, r := range revisions {
 			step.Offer(r.mirror(list), nil)
 		}
 		// A resource with no namespace is needed whichever branch holds the ordinary rules.
@@ -108,7 +110,7 @@ func (p *planner) expectation(t target) *fixer.Expectation {
 		where = " cluster-wide"
 	}
 	has := func(rules []rbacv1.PolicyRule) bool { return len(p.lacking(t.missing, rules)) == 0 }
-	if t.account == nil {
+	if t.Account == nil {
 		return &fixer.Expectation{
 			Install: t.Role.Model.Install, What: t.Role.String() + " gives " + access.Describe(t.missing),
 			Holds: func(i *install.Install) bool {
@@ -117,9 +119,9 @@ func (p *planner) expectation(t target) *fixer.Expectation {
 		}
 	}
 	return &fixer.Expectation{
-		Install: t.account.Model.Install, What: text.Code(access.Display(t.account.Name)) + " holds " + access.Describe(t.missing) + where,
+		Install: t.Account.Model.Install, What: text.Code(access.Display(t.Account.Name)) + " holds " + access.Describe(t.missing) + where,
 		Holds: func(i *install.Install) bool {
-			account := access.Read(i).Account(t.account.Name)
+			account := access.Read(i).Account(t.Account.Name)
 			return account != nil && has(rulesOf(account, func(h access.Holding) bool { return h.ClusterWide || !t.ClusterWide }))
 		},
 	}

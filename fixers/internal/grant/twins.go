@@ -24,7 +24,7 @@ const (
 func (p *planner) addTwins() {
 	originals := slices.DeleteFunc(slices.Clone(p.targets), func(t target) bool { return t.Role == nil })
 	for _, original := range originals {
-		if original.account.Model.Install.Kind == install.Chart {
+		if original.Account.Model.Install.Kind == install.Chart {
 			p.addBranches(original)
 		}
 	}
@@ -49,7 +49,7 @@ func (p *planner) addTwins() {
 
 func (p *planner) targeted(role *access.Role) bool {
 	return slices.ContainsFunc(p.targets, func(t target) bool {
-		return t.Role != nil && t.Role.Path() == role.Path() && t.Role.Line() == role.Line()
+		return t.Role.SameSource(role)
 	})
 }
 
@@ -63,7 +63,7 @@ func (p *planner) follow(account *access.Account, alike func(*access.Role) bool)
 	}
 	held := rulesOf(account, func(h access.Holding) bool { return h.ClusterWide || !chosen.ClusterWide })
 	if len(p.lacking(p.Required(), held)) > 0 {
-		p.targets = append(p.targets, target{account: account, Holding: chosen, missing: p.lacking(permissions(p.Needs), held)})
+		p.targets = append(p.targets, target{Holding: chosen, missing: p.lacking(permissions(p.Needs), held)})
 	} else if account.Model.Install.Values == "" {
 		p.note(chosen.Role, plan.Right, "This install is namespaced, and has the rule there.")
 	}
@@ -72,7 +72,7 @@ func (p *planner) follow(account *access.Account, alike func(*access.Role) bool)
 
 // addBranches follows a chart's role into the branches that other values render.
 func (p *planner) addBranches(original target) {
-	chart, own := original.account.Model.Install, ruleLists(original.Role)
+	chart, own := original.Account.Model.Install, ruleLists(original.Role)
 	alike := func(rules []rbacv1.PolicyRule) bool {
 		return access.Likeness(rules, original.Role.Rules) >= branchLikeness
 	}
@@ -83,7 +83,7 @@ func (p *planner) addBranches(original target) {
 		return
 	}
 	for _, list := range lists {
-		if renders(original.account.Model, list) {
+		if renders(original.Account.Model, list) {
 			continue
 		}
 		shown := false
@@ -92,7 +92,7 @@ func (p *planner) addBranches(original target) {
 			if shown = mode.Rendered() && renders(model, list); !shown {
 				continue
 			}
-			if account := model.Account(original.account.Name); account != nil {
+			if account := model.Account(original.Account.Name); account != nil {
 				p.follow(account, func(role *access.Role) bool { return alike(role.Rules) && writtenIn(role, list) })
 			}
 			break

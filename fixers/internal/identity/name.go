@@ -44,7 +44,7 @@ func fitOf(account *access.Account, reported string) (fit, bool) {
 	switch {
 	case account.Name == reported || account.WrittenName == reported:
 		return fit{2 * distinctive(reported), "has that name in " + i.String()}, true
-	case reported == "default":
+	case reported == "default" || i.Kind == install.GoObjects && distinctive(account.Name) == 0:
 		return fit{}, false
 	case len(parts(account.Name)) > 1 && matchesParts(parts(account.Name), reported):
 		return fit{distinctive(account.Name), "is " + text.Code(access.Display(account.Name)) + " in " + i.String() + ", where the installer chooses part of the name"}, true

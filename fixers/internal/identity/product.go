@@ -103,9 +103,7 @@ func kinship(a, b *access.Account) float64 {
 
 func sharesRole(a, b *access.Account) bool {
 	return slices.ContainsFunc(a.Holdings, func(x access.Holding) bool {
-		return slices.ContainsFunc(b.Holdings, func(y access.Holding) bool {
-			return !x.Role.Builtin() && x.Role.Path() == y.Role.Path() && x.Role.WrittenName == y.Role.WrittenName
-		})
+		return slices.ContainsFunc(b.Holdings, func(y access.Holding) bool { return x.Role.SameSource(y.Role) })
 	})
 }
 

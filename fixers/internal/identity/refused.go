@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/fixperms/fixperms/fixers/internal/access"
+	"github.com/fixperms/fixperms/fixers/internal/catalog"
 	"github.com/fixperms/fixperms/fixers/internal/fixer"
 	"github.com/fixperms/fixperms/fixers/internal/install"
 	"github.com/fixperms/fixperms/fixers/internal/text"
@@ -16,8 +17,8 @@ import (
 // A Refusal is what a report says of the account that failed.
 type Refusal struct {
 	Namespace, Name string
-	// Resource is what it asked for. Where its name proves nothing, the repository must use that.
-	Resource string
+	// Group and Resource are what it asked for. Where its name proves nothing, the repository must use that.
+	Group, Resource string
 }
 
 // Refused finds the account of a refusal, and adds to the proposal how that is known. Where it
@@ -67,10 +68,26 @@ func bestFits(env fixer.Env, accounts []*access.Account, refusal Refusal) (best 
 		return best, how
 	}
 	// Any product's pod may run as `default`, or under a release's name: ask for more evidence.
+	atHome := slices.DeleteFunc(slices.Clone(best), func(a *access.Account) bool { return pinnedNamespace(a) != refusal.Namespace })
+	if len(atHome) > 0 {
+		best = atHome
+	} else if !slices.ContainsFunc(catalog.Own(env.Repo), func(own catalog.Resource) bool { return own.Group == refusal.Group }) {
+		best = slices.DeleteFunc(best, func(a *access.Account) bool { return a.Name == "default" && pinnedNamespace(a) != "" })
+	}
 	if !usesResource(env.Repo, refusal.Resource) {
 		return nil, ""
 	}
 	return best, how + ". The name alone proves little, but this repository does use " + text.Code(refusal.Resource)
+}
+
+// pinnedNamespace returns the namespace in which the install always runs the account's pods, if any.
+func pinnedNamespace(a *access.Account) string {
+	for _, workload := range a.Workloads {
+		if namespace := workload.Object.Namespace(); len(parts(namespace)) == 1 && !access.IsPlaceholder(namespace) {
+			return namespace
+		}
+	}
+	return ""
 }
 
 // usesResource reports whether the repository's code or manifests name the resource or its kind.
@@ -120,6 +137,10 @@ func explainStranger(refusal Refusal, models []*access.Model, p fixer.Proposal) 
 	case len(own) == 0:
 		p.Next = append(p.Next, "Ship a ServiceAccount, a role and a binding with the workload, and set its `serviceAccountName`. Later denials can then be fixed.")
 		return p.Decline(plan.NotOurs, "No install in this repository creates a service account and binds a role to it, so there is no role of "+name+" to extend.")
+	case refusal.Name == "default" && slices.Contains(own, "default"):
+		p.Next = append(p.Next, "If it is this repository's pod, run the command again with `install` set to the install's path.")
+		return p.Decline(plan.Unclear, "The pod ran as the `default` service account, as any pod does that names none. An install here runs so too, "+
+			"but neither the namespace nor the refused resource shows that it is the one that failed.")
 	case refusal.Name == "default":
 		p.Next = append(p.Next, "Check that the pod's `serviceAccountName` is set, and that it was deployed from this repository's manifests.")
 		return p.Decline(plan.NotOurs, "The pod ran as the `default` service account, while this repository's installs use "+text.Codes(own...)+

@@ -1,12 +1,14 @@
 package markers
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
 
 	rbacv1 "k8s.io/api/rbac/v1"
 
+	"github.com/fixperms/fixperms/fixers/internal/gosrc"
 	"github.com/fixperms/fixperms/fixers/internal/text"
 )
 
@@ -19,12 +21,7 @@ func Add(markers []Marker, rule rbacv1.PolicyRule) text.Edit {
 			return m.addVerbs(rule.Verbs)
 		}
 	}
-	nearest := markers[0]
-	for _, m := range markers {
-		if closeness(m, rule) > closeness(nearest, rule) || closeness(m, rule) == closeness(nearest, rule) && m.file == nearest.file {
-			nearest = m
-		}
-	}
+	nearest := mostRelated(markers, rule)
 	arguments := []string{"urls=" + list(rule.NonResourceURLs)}
 	if len(rule.NonResourceURLs) == 0 {
 		group := rule.APIGroups[0]
@@ -68,15 +65,35 @@ func (m Marker) addVerbs(verbs []string) text.Edit {
 	return text.Edit{Path: m.Path(), Start: at, End: at, Text: added}
 }
 
-func closeness(m Marker, rule rbacv1.PolicyRule) int {
-	if len(rule.APIGroups) == 0 || !slices.Contains(m.Effective().APIGroups, rule.APIGroups[0]) {
-		return 0
+// mostRelated picks the marker beside which a reader would look for the rule: one about the same
+// resource, in a file that works with it, of the same group, in the file with the most markers.
+func mostRelated(markers []Marker, rule rbacv1.PolicyRule) Marker {
+	parent, _, _ := strings.Cut(strings.Join(rule.Resources, ""), "/")
+	count, uses := map[*gosrc.File]int{}, map[*gosrc.File]bool{}
+	for _, m := range markers {
+		if count[m.file]++; count[m.file] == 1 {
+			uses[m.file] = strings.Contains(strings.ToLower(m.file.Text), "."+strings.TrimSuffix(parent, "s")+"{")
+		}
 	}
-	parent, _, _ := strings.Cut(rule.Resources[0], "/")
-	if slices.ContainsFunc(m.Rule.Resources, func(resource string) bool { return resource == parent || strings.HasPrefix(resource, parent+"/") }) {
-		return 2
+	closeness := func(m Marker) (score int) {
+		for _, related := range []bool{
+			slices.ContainsFunc(m.Rule.Resources, func(resource string) bool { return strings.HasPrefix(resource+"/", parent+"/") }),
+			uses[m.file],
+			len(rule.APIGroups) > 0 && slices.Contains(m.Effective().APIGroups, rule.APIGroups[0]),
+		} {
+			if score *= 2; related {
+				score++
+			}
+		}
+		return score
 	}
-	return 1
+	nearest := markers[0]
+	for _, m := range markers {
+		if order := cmp.Or(closeness(m)-closeness(nearest), count[m.file]-count[nearest.file]); order > 0 || order == 0 && m.file == nearest.file {
+			nearest = m
+		}
+	}
+	return nearest
 }
 
 // coreSpelling returns how the first marker of the core group spells it.

@@ -28,7 +28,7 @@ func (r refusal) propose(env fixer.Env) fixer.Proposal {
 	if p, ok := r.complete(env, p); !ok {
 		return p
 	}
-	id, p, ok := identity.Refused(env, identity.Refusal{Namespace: namespace, Name: name, Resource: r.Permissions[0].Resource}, p)
+	id, p, ok := identity.Refused(env, identity.Refusal{Namespace: namespace, Name: name, Group: r.Permissions[0].Group, Resource: r.Permissions[0].Resource}, p)
 	if !ok {
 		return p
 	}
