@@ -23,7 +23,9 @@ type Origin struct {
 // A findingView is a finding as the templates want it.
 type findingView struct {
 	voice
-	Title, Evidence, Verdict  string
+	Title, Evidence string
+	// Label names the outcome, and Verdict the reason for declining.
+	Label, Verdict            string
 	Declined                  bool
 	Origin                    *Origin
 	Diagnosis, Warnings, Next list[string]
@@ -47,6 +49,8 @@ type copyView struct {
 	NeedsPerson         bool
 }
 
+var outcomes = map[plan.Outcome]string{plan.Fixed: "Whole fix", plan.Partial: "Partial fix", plan.Declined: "No change"}
+
 var verdicts = map[plan.Reason]string{
 	plan.AlreadyRight: "the repository is already right",
 	plan.NotOurs:      "the cause lies outside this repository",
@@ -63,6 +67,7 @@ func newFindingView(f plan.Finding, origins []Origin, how voice, level detail) f
 		voice:      how,
 		Title:      f.Title,
 		Evidence:   clip(strings.TrimSpace(scrub(f.Evidence)), level.evidenceBytes),
+		Label:      outcomes[f.Outcome],
 		Verdict:    cmp.Or(verdicts[f.Reason], "no fix applies"),
 		Declined:   declined(f),
 		Diagnosis:  first(level.rows, f.Diagnosis),

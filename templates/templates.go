@@ -20,18 +20,19 @@ var files embed.FS
 
 var parsed = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
-		"prose":  prose,
-		"code":   code,
-		"quote":  quote,
-		"patch":  patch,
-		"cell":   cell,
-		"link":   link,
-		"line":   line,
-		"inert":  inert,
-		"count":  count,
-		"target": target,
-		"verbs":  mergeVerbs,
-		"paint":  paint,
+		"prose":   prose,
+		"code":    code,
+		"quote":   quote,
+		"patch":   patch,
+		"cell":    cell,
+		"link":    link,
+		"line":    line,
+		"inert":   inert,
+		"count":   count,
+		"target":  target,
+		"verbs":   mergeVerbs,
+		"reasons": mergeReasons,
+		"paint":   paint,
 	}).ParseFS(files, "*.tmpl"))
 })
 

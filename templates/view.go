@@ -58,9 +58,9 @@ func (l list[T]) Total() int { return len(l.Rows) + l.More }
 // Long reports whether the list is better folded.
 func (l list[T]) Long() bool { return len(l.Rows) > foldAbove }
 
-// Brief is the list for a terminal, which cannot fold.
-func (l list[T]) Brief() list[T] {
-	brief := first(foldAbove, l.Rows)
+// Brief shortens the list to n rows, for a place where it cannot be folded.
+func (l list[T]) Brief(n int) list[T] {
+	brief := first(n, l.Rows)
 	brief.More += l.More
 	return brief
 }
@@ -121,17 +121,29 @@ func where[T any](rows []T, keep func(T) bool) []T {
 	return slices.DeleteFunc(slices.Clone(rows), func(row T) bool { return !keep(row) })
 }
 
-// mergeVerbs joins the grants that differ only in their verbs, so that a warning is given once.
+// mergeVerbs joins the grants that differ only in their verbs and reasons.
 func mergeVerbs(grants []plan.Grant) []plan.Grant {
+	return mergeBy(grants, func(g plan.Grant) string { return g.Danger })
+}
+
+// mergeReasons joins the grants that differ only in their verbs.
+func mergeReasons(grants []plan.Grant) []plan.Grant {
+	return mergeBy(grants, func(g plan.Grant) string { return g.Why })
+}
+
+func mergeBy(grants []plan.Grant, detail func(plan.Grant) string) []plan.Grant {
+	type key struct {
+		account, target, detail string
+		clusterWide             bool
+	}
 	var merged []plan.Grant
+	places := map[key]int{}
 	for _, g := range grants {
-		i := slices.IndexFunc(merged, func(m plan.Grant) bool {
-			return m.Account == g.Account && m.Danger == g.Danger && m.ClusterWide == g.ClusterWide && target(m) == target(g)
-		})
-		if i < 0 {
-			merged = append(merged, g)
-		} else {
+		k := key{g.Account, target(g), detail(g), g.ClusterWide}
+		if i, seen := places[k]; seen {
 			merged[i].Verb += ", " + g.Verb
+		} else {
+			places[k], merged = len(merged), append(merged, g)
 		}
 	}
 	return merged

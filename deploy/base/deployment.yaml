@@ -16,7 +16,6 @@ spec:
       serviceAccountName: fixperms
       # The Service's variables would start with FIXPERMS_, like the settings.
       enableServiceLinks: false
-      terminationGracePeriodSeconds: 60
       securityContext:
         runAsNonRoot: true
         seccompProfile:
