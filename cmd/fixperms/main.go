@@ -69,6 +69,9 @@ func execute(ctx context.Context, root *cobra.Command) int {
 	if errors.Is(err, errUnfixed) {
 		return exitUnfixed
 	}
+	if ctx.Err() != nil && errors.Is(err, context.Canceled) {
+		err = errors.New("interrupted")
+	}
 	root.PrintErrln("fixperms:", templates.Printable(err.Error()))
 	if !started || errors.Is(err, fixers.ErrUsage) || errors.As(err, new(usageError)) {
 		root.PrintErrf("Run '%s --help' for usage.\n", cmd.CommandPath())
