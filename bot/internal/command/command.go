@@ -132,7 +132,7 @@ func unknown(word, what string, audits []string) error {
 		return levenshtein.ComputeDistance(key, a) - levenshtein.ComputeDistance(key, b)
 	})
 	if levenshtein.ComputeDistance(key, nearest) > near {
-		return fmt.Errorf("`%s` is not an %s that I know", word, what)
+		return fmt.Errorf("`%s` is not an %s that fixperms knows", word, what)
 	}
 	switch {
 	case slices.Contains(options, nearest):
@@ -140,5 +140,5 @@ func unknown(word, what string, audits []string) error {
 	case slices.Contains(audits, nearest):
 		nearest = "audit " + nearest
 	}
-	return fmt.Errorf("`%s` is not an %s that I know; you may mean `%s`", word, what, nearest)
+	return fmt.Errorf("`%s` is not an %s that fixperms knows; you may mean `%s`", word, what, nearest)
 }

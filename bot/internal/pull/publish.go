@@ -49,7 +49,7 @@ type Proposal struct {
 func needsCare(p *plan.Plan) bool { return p.Sensitive() || p.ChangesProgram() }
 
 // text returns the title and the body. Where a draft was due and cannot be had, the body says so.
-func (p *Publisher) text(proposal Proposal, lacksDraft bool) (title, body string) {
+func (p *Publisher) text(proposal Proposal) (title, body string) {
 	record := recordStamp.Make(proposal.Record)
 	_, withheld := Split(proposal.Plan)
 	text := templates.PullRequest{
@@ -57,7 +57,7 @@ func (p *Publisher) text(proposal Proposal, lacksDraft bool) (title, body string
 		RequestedBy: proposal.Record.RequestedBy, Issue: proposal.Record.Issue, KeepOpen: proposal.Record.KeepOpen,
 		Limit: max(maxBody-len(record), 1000),
 	}
-	if lacksDraft && needsCare(proposal.Plan) {
+	if proposal.Record.NoDrafts && needsCare(proposal.Plan) {
 		body = templates.Reply{Notices: []templates.Notice{{Name: "no drafts"}}}.Markdown() + "\n"
 	}
 	return text.Title(), body + text.Body() + record
@@ -81,11 +81,11 @@ func (p *Publisher) Open(ctx context.Context, base *clone.Snapshot, proposal Pro
 	}
 
 	want := gh.NewPull{Base: proposal.Record.Base, Head: branch, Draft: p.Settings.PullRequests.Draft || needsCare(proposal.Plan)}
-	want.Title, want.Body = p.text(proposal, false)
+	want.Title, want.Body = p.text(proposal)
 	pull, err := p.Repo.CreatePull(ctx, want)
 	if errors.Is(err, gh.ErrNoDrafts) {
-		want.Draft = false
-		want.Title, want.Body = p.text(proposal, true)
+		want.Draft, proposal.Record.NoDrafts = false, true
+		want.Title, want.Body = p.text(proposal)
 		pull, err = p.Repo.CreatePull(ctx, want)
 	}
 	return pull.Number, true, err
@@ -144,19 +144,17 @@ func (p *Publisher) Rebuild(ctx context.Context, own *Own, base *clone.Snapshot,
 // revise makes a draft before it pushes, so that what needs care is never open to be merged,
 // and writes the record last, so that a job that dies midway runs again.
 func (p *Publisher) revise(ctx context.Context, own *Own, proposal Proposal, draft bool, push func() error) error {
-	var err error
 	if draft && !own.Draft {
-		err = p.Repo.MakeDraft(ctx, own.Pull)
-	}
-	lacksDraft := errors.Is(err, gh.ErrNoDrafts)
-	if err != nil && !lacksDraft {
-		return err
+		err := p.Repo.MakeDraft(ctx, own.Pull)
+		if proposal.Record.NoDrafts = errors.Is(err, gh.ErrNoDrafts); err != nil && !proposal.Record.NoDrafts {
+			return err
+		}
 	}
 	if err := push(); err != nil {
 		return err
 	}
 	var edit gh.PullEdit
-	edit.Title, edit.Body = p.text(proposal, lacksDraft)
+	edit.Title, edit.Body = p.text(proposal)
 	return p.Repo.EditPull(ctx, own.Number, edit)
 }
 

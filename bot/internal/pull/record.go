@@ -35,6 +35,8 @@ type Record struct {
 	// OpenedFor and ExtendedFor name deliveries, so that a job that runs again knows its own work.
 	OpenedFor   string `json:"openedFor,omitempty"`
 	ExtendedFor string `json:"extendedFor,omitempty"`
+	// NoDrafts is set where it should be a draft, but the repository can have none.
+	NoDrafts bool `json:"noDrafts,omitempty"`
 	// Needless is set where the App closed it, which is nobody's "no".
 	Needless bool `json:"needless,omitempty"`
 }

@@ -31,7 +31,10 @@ func openSQLite(ctx context.Context, path string) (*store, error) {
 	}
 	db.SetMaxOpenConns(1)
 	driver := riversqlite.New(db)
-	if err := migrate(ctx, driver); err != nil {
+	if _, err = db.ExecContext(ctx, `BEGIN EXCLUSIVE; COMMIT`); err == nil {
+		err = migrate(ctx, driver)
+	}
+	if err != nil {
 		if failure, found := errors.AsType[*sqlite.Error](err); found && failure.Code() == sqlitecodes.SQLITE_BUSY {
 			err = fmt.Errorf("another process is using %s: several replicas need PostgreSQL", path)
 		}
