@@ -1,0 +1,56 @@
+package bot
+
+import (
+	"log/slog"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/fixperms/fixperms/bot/internal/standin"
+	"github.com/fixperms/fixperms/bot/internal/toy"
+)
+
+func TestEventWorksWithAToken(t *testing.T) {
+	for _, login := range []string{"github-actions[bot]", "machine-user"} {
+		t.Run(login, func(t *testing.T) {
+			t.Parallel()
+			s := newSite(t)
+			sink := httptest.NewServer(http.NotFoundHandler())
+			defer sink.Close()
+			s.SetWebhook(sink.URL)
+			repo := s.toyRepo("acme/operator")
+			// run does as a workflow would on the latest event.
+			run := func() error {
+				last := s.Deliveries()[len(s.Deliveries())-1]
+				payload := strings.Replace(string(last.Payload), `"installation"`, `"absent"`, 1)
+				given := Event{last.Event, []byte(payload), last.GUID, s.APIURL(), repo.Token(login), "github-actions[bot]"}
+				return handleEvent(t.Context(), given, slog.New(slog.DiscardHandler), toy.Engine{})
+			}
+			var once sync.Once
+			s.Intercept(func(r *http.Request) (fault standin.Fault) {
+				if r.Method == http.MethodPost && strings.HasSuffix(r.URL.Path, "/pulls") {
+					once.Do(func() { fault = standin.LoseReply })
+				}
+				return fault
+			})
+
+			issue := ask(repo, "denied: pods")
+			s.check(run())
+			s.check(run()) // its own answer is an event too
+			wantFixed(t, repo, issue)
+
+			repo.Comment(issue, maintainer, "/fix-perms rebase")
+			s.check(run())
+			if status := repo.Issue(issue).Comments[1]; status.Author != login || !strings.Contains(status.Body, "Rebuilt") {
+				t.Errorf("the status is %+v", status)
+			}
+
+			repo.Comment(issue, maintainer, "/fix-perms\ndenied: "+toy.TooBig)
+			if err := run(); err == nil || !strings.Contains(repo.Issue(issue).Comments[1].Body, "past a limit") {
+				t.Errorf("a job that fails must answer and fail the step, but the error is %v", err)
+			}
+		})
+	}
+}
