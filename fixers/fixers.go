@@ -34,18 +34,20 @@ func Init() { render.ServeIfChild() }
 //
 // files must be safe for concurrent use, and should implement [fs.ReadLinkFS] if it holds links.
 func Fix(ctx context.Context, files fs.FS, reports []string, opts plan.Options) (*plan.Plan, error) {
-	var tasks []task
-	for i, raw := range reports {
-		condensed, err := ReadReport(strings.NewReader(raw))
-		if err != nil {
-			return nil, err
+	return run(ctx, files, opts, func(env fixer.Env) ([]task, error) {
+		var tasks []task
+		for i, raw := range reports {
+			condensed, err := ReadReport(strings.NewReader(raw))
+			if err != nil {
+				return nil, err
+			}
+			tasks = append(tasks, recognize(condensed, i, env)...)
 		}
-		tasks = append(tasks, recognize(condensed, i)...)
-	}
-	if tasks = distinct(tasks); len(tasks) > maxFailures {
-		return nil, fmt.Errorf("%w: the report holds more than %d distinct failures", ErrLimit, maxFailures)
-	}
-	return run(ctx, files, opts, func(fixer.Env) []task { return tasks })
+		if tasks = distinct(tasks); len(tasks) > maxFailures {
+			return nil, fmt.Errorf("%w: the report holds more than %d distinct failures", ErrLimit, maxFailures)
+		}
+		return tasks, nil
+	})
 }
 
 // Audit plans the cure of faults that nobody has reported yet. With no names it runs every audit.
@@ -55,7 +57,7 @@ func Audit(ctx context.Context, files fs.FS, names []string, opts plan.Options) 
 			return nil, fmt.Errorf("%w: there is no audit %q; there are %s", ErrUsage, name, strings.Join(AuditNames(), ", "))
 		}
 	}
-	return run(ctx, files, opts, func(env fixer.Env) []task {
+	return run(ctx, files, opts, func(env fixer.Env) ([]task, error) {
 		var tasks []task
 		for _, f := range all {
 			for _, audit := range f.Audits {
@@ -67,7 +69,7 @@ func Audit(ctx context.Context, files fs.FS, names []string, opts plan.Options) 
 				}
 			}
 		}
-		return distinct(tasks)
+		return distinct(tasks), nil
 	})
 }
 
@@ -76,7 +78,7 @@ func Audit(ctx context.Context, files fs.FS, names []string, opts plan.Options) 
 func Recognize(report string) []plan.Failure {
 	condensed, _ := ReadReport(strings.NewReader(report))
 	var failures []plan.Failure
-	for _, t := range distinct(recognize(condensed, 0)) {
+	for _, t := range distinct(recognize(condensed, 0, fixer.Env{})) {
 		failures = append(failures, plan.Failure{Fixer: t.fixer, Evidence: t.Evidence})
 	}
 	return failures
@@ -95,11 +97,15 @@ func ReadReport(log io.Reader) (string, error) {
 	return condensed, err
 }
 
-func recognize(raw string, index int) []task {
+func recognize(raw string, index int, env fixer.Env) []task {
 	var tasks []task
 	normalised := report.New(raw)
 	for _, f := range all {
-		for _, failure := range f.Recognize(normalised) {
+		failures := f.Recognize(normalised)
+		if f.Infer != nil && env.Repo != nil {
+			failures = append(failures, f.Infer(normalised, env)...)
+		}
+		for _, failure := range failures {
 			tasks = append(tasks, task{Failure: failure, fixer: f.Name, report: index})
 		}
 	}

@@ -24,7 +24,7 @@ type task struct {
 }
 
 // run deals with the tasks one after another, each on the files as the earlier ones left them.
-func run(ctx context.Context, files fs.FS, opts plan.Options, find func(fixer.Env) []task) (*plan.Plan, error) {
+func run(ctx context.Context, files fs.FS, opts plan.Options, find func(fixer.Env) ([]task, error)) (*plan.Plan, error) {
 	original, err := install.Open(ctx, files, opts.Policy)
 	if errors.Is(err, tree.ErrTooManyFiles) {
 		err = fmt.Errorf("%w: %w", ErrLimit, err)
@@ -37,7 +37,11 @@ func run(ctx context.Context, files fs.FS, opts plan.Options, find func(fixer.En
 		return nil, err
 	}
 	p := &planner{original: fixer.Env{Repo: original, Options: opts}, repo: original, findings: []plan.Finding{}}
-	for _, t := range find(p.original) {
+	tasks, err := find(p.original)
+	if err != nil {
+		return nil, err
+	}
+	for _, t := range tasks {
 		if p.take(t); ctx.Err() != nil {
 			break
 		}

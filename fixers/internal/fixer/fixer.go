@@ -19,7 +19,10 @@ type Fixer struct {
 	// Recognize returns its failures in a report. It may Claim their text, so that the fixers
 	// after it in the list do not see it.
 	Recognize func(*report.Report) []Failure
-	Audits    []Audit
+	// Infer, if set, follows Recognize where there is a repository. It returns the failures that
+	// only the repository shows to be this fixer's, and may Claim too.
+	Infer  func(*report.Report, Env) []Failure
+	Audits []Audit
 }
 
 // An Audit finds a fixer's faults with no report.
