@@ -2,12 +2,16 @@ package fixers
 
 import (
 	"github.com/fixperms/fixperms/fixers/internal/fixer"
+	"github.com/fixperms/fixperms/fixers/internal/fixer/managedfields"
 	"github.com/fixperms/fixperms/fixers/internal/fixer/rbac"
+	"github.com/fixperms/fixperms/fixers/internal/fixer/selectors"
 )
 
 // all lists the fixers. One that claims part of a report hides it from those below it, so rbac,
 // whose denials the others' errors quote, is last.
 var all = []fixer.Fixer{
+	selectors.Fixer,
+	managedfields.Fixer,
 	rbac.Fixer,
 }
 
