@@ -2,6 +2,7 @@ package fixers
 
 import (
 	"github.com/fixperms/fixperms/fixers/internal/fixer"
+	"github.com/fixperms/fixperms/fixers/internal/fixer/finalizers"
 	"github.com/fixperms/fixperms/fixers/internal/fixer/managedfields"
 	"github.com/fixperms/fixperms/fixers/internal/fixer/rbac"
 	"github.com/fixperms/fixperms/fixers/internal/fixer/selectors"
@@ -11,6 +12,7 @@ import (
 // whose denials the others' errors quote, is last.
 var all = []fixer.Fixer{
 	selectors.Fixer,
+	finalizers.Fixer,
 	managedfields.Fixer,
 	rbac.Fixer,
 }

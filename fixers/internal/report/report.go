@@ -133,3 +133,18 @@ func (r *Report) Evidence(span Span) string {
 	quoted := strings.Join(strings.Fields(strings.ToValidUTF8(r.Text[start:end], "")), " ")
 	return head + strings.Trim(quoted, "` ") + tail
 }
+
+// Record returns the log entry that holds the span: its lines, and those around them that are
+// indented or follow an indented one, as in pretty-printed JSON and wrapped text.
+func (r *Report) Record(span Span) string {
+	const reach = 1500
+	continues := func(lineStart int) bool { return text.Indent(r.Text, lineStart) != "" }
+	start, end := text.LineStart(r.Text, span.Start), text.NextLine(r.Text, span.End)
+	for start > 0 && span.Start-start < reach && continues(start) {
+		start = text.LineStart(r.Text, start-1)
+	}
+	for end < len(r.Text) && end-span.End < reach && continues(end) {
+		end = text.NextLine(r.Text, end)
+	}
+	return r.Text[max(start, span.Start-reach):min(end, span.End+reach)]
+}

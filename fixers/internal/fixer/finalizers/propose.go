@@ -1,0 +1,183 @@
+package finalizers
+
+import (
+	"slices"
+
+	"github.com/fixperms/fixperms/fixers/internal/access"
+	"github.com/fixperms/fixperms/fixers/internal/catalog"
+	"github.com/fixperms/fixperms/fixers/internal/denial"
+	"github.com/fixperms/fixperms/fixers/internal/fixer"
+	"github.com/fixperms/fixperms/fixers/internal/fixer/finalizers/ownerrefs"
+	"github.com/fixperms/fixperms/fixers/internal/grant"
+	"github.com/fixperms/fixperms/fixers/internal/identity"
+	"github.com/fixperms/fixperms/fixers/internal/install"
+	"github.com/fixperms/fixperms/fixers/internal/text"
+	"github.com/fixperms/fixperms/fixers/plan"
+)
+
+const blockingNeeds = "A reference that blocks its owner's deletion needs `update` on the owner's `finalizers`. " +
+	"OpenShift enforces this, and most other clusters do not."
+
+var writeVerbs = []string{"create", "update", "patch"}
+
+// An inquiry looks for the owner and the writer of one refusal.
+type inquiry struct {
+	env       fixer.Env
+	dependent access.Permission // its Resource is empty where the message does not name one
+	operators []identity.Identity
+}
+
+func (f refusal) inquire(env fixer.Env) inquiry {
+	q := inquiry{env: env, operators: operators(env), dependent: access.Permission{Verb: "create", Group: f.group, Resource: f.resource}}
+	if _, valid := (denial.Denial{Permissions: []access.Permission{q.dependent}}).Validate(); !valid {
+		q.dependent = access.Permission{}
+	} else if _, known := catalog.Builtin(f.resource); f.group == "" && !known { // the word before the name was no resource
+		q.dependent = access.Permission{}
+	}
+	return q
+}
+
+func (f refusal) propose(env fixer.Env) fixer.Proposal {
+	var p fixer.Proposal
+	p.Cause, p.Title, p.Diagnosis = "owner of "+f.resource, "An owner reference may not block its owner's deletion", []string{blockingNeeds}
+	q, sites := f.inquire(env), ownerrefs.Find(env.Repo.Tree)
+	f.resource = q.dependent.Resource
+	if f.resource == "persistentvolumeclaims" && slices.ContainsFunc(sites, func(s ownerrefs.Site) bool { return s.OnClaimTemplate() }) {
+		return f.proposeForClaims(env)
+	}
+	if env.Hints.Owner != "" {
+		owner, ok := fromHint(env.Repo, env.Hints.Owner)
+		if _, valid := (denial.Denial{Permissions: []access.Permission{finalizersOf(owner.Resource)}}).Validate(); !ok || !valid {
+			p.Next = []string{"Give the owner as `KIND.GROUP`."}
+			return p.Decline(plan.Unclear, "The API group of the owner "+text.Code(env.Hints.Owner)+" is not known.")
+		}
+		return q.grantOn(owner, p)
+	}
+	inCode, own := f.fromCode(env.Repo, sites), catalog.Own(env.Repo)
+	known := slices.Clone(own)
+	for _, owner := range inCode {
+		known = append(known, owner.Resource)
+	}
+	// The best evidence decides alone. Going on to the next where its kind is granted already would
+	// grant one more kind with every run.
+	suspects := fromLog(f.record, known)
+	if len(suspects) == 0 {
+		suspects = inCode
+	}
+	if len(suspects) == 0 {
+		suspects = q.fromCRDs(own)
+	}
+	lacking := slices.DeleteFunc(slices.Clone(suspects), func(owner suspect) bool { return !q.lacks(owner.Resource) })
+	if len(lacking) > 1 {
+		var kinds []string
+		for _, owner := range lacking {
+			kinds = append(kinds, owner.Kind)
+		}
+		return p.Ask("owner", kinds, "Several kinds may own the refused object, and neither the log nor the code tells which.")
+	}
+	if len(suspects) > 0 {
+		return q.grantOn(slices.Concat(lacking, suspects)[0], p)
+	}
+	p.Next = []string{"Look at the refused object's `ownerReferences`, and run the command again with `owner` set to that kind."}
+	return p.Decline(plan.Unclear, "Neither the log, the code nor a CRD of this repository shows what owns the refused object.")
+}
+
+// fromCRDs returns the repository's own kinds that an operator of it reconciles.
+func (q inquiry) fromCRDs(own []catalog.Resource) []suspect {
+	var suspects []suspect
+	for _, resource := range own {
+		watch := access.Permission{Verb: "watch", Group: resource.Group, Resource: resource.Plural}
+		if slices.ContainsFunc(writers(q.operators, q.dependent, writeVerbs, resource), func(id identity.Identity) bool { return can(id, watch) }) {
+			suspects = append(suspects, suspect{resource, "of the repository's custom resources it alone lacks that permission"})
+		}
+	}
+	return suspects
+}
+
+func finalizersOf(owner catalog.Resource) access.Permission {
+	return access.Permission{Verb: "update", Group: owner.Group, Resource: owner.Plural + "/finalizers"}
+}
+
+func (q inquiry) request(id identity.Identity, owner catalog.Resource) grant.Request {
+	request := grant.Request{
+		Needs:         []grant.Need{{Permission: finalizersOf(owner), Why: "It sets references that block the deletion of a " + text.Code(owner.Kind) + "."}},
+		Scope:         grant.Alongside,
+		Anchor:        access.Permission{Verb: "list", Group: owner.Group, Resource: owner.Plural},
+		ClusterScoped: catalog.ClusterScoped(q.env.Repo, owner.Group, owner.Plural),
+	}
+	if !can(id, request.Anchor) && q.dependent.Resource != "" {
+		request.Anchor = q.dependent
+	}
+	return request
+}
+
+// lacks reports whether some live install keeps a likely writer from blocking the owner.
+func (q inquiry) lacks(owner catalog.Resource) bool {
+	return slices.ContainsFunc(writers(q.operators, q.dependent, writeVerbs, owner), func(id identity.Identity) bool {
+		return slices.ContainsFunc(id.Accounts, func(a *access.Account) bool {
+			return a.Created() && a.Model.Install.Standing == install.Live && !q.request(id, owner).Serves(a)
+		})
+	})
+}
+
+func (q inquiry) grantOn(owner suspect, p fixer.Proposal) fixer.Proposal {
+	p.Cause = finalizersOf(owner.Resource).Target()
+	p.Diagnosis = append(p.Diagnosis, "The owner is a "+text.Code(owner.Kind)+": "+owner.how+".")
+	id, p, ok := q.soleWriter(writers(q.operators, q.dependent, writeVerbs, owner.Resource), p)
+	if !ok {
+		return p
+	}
+	request := q.request(id, owner.Resource)
+	if p = grant.Propose(q.env, id, request, p); len(p.Steps) > 0 {
+		p.Title = "Grant " + text.Code(id.Name) + " " + access.Describe(request.Required())
+	}
+	return p
+}
+
+// soleWriter picks the one candidate, or declines.
+func (q inquiry) soleWriter(candidates []identity.Identity, p fixer.Proposal) (identity.Identity, fixer.Proposal, bool) {
+	what := "the refused object"
+	if q.dependent.Resource != "" {
+		what = text.Code(q.dependent.Target())
+	}
+	switch paths := identity.Paths(candidates); {
+	case len(candidates) == 0:
+		p.Next = append(p.Next, "Find the writer in the API server's audit log, or in the object's `managedFields`.")
+		return identity.Identity{}, p.Decline(plan.NotOurs, "No account of this repository may write "+what+", so the writer was another product's or a built-in controller."), false
+	case len(candidates) > 1 && len(slices.Compact(slices.Clone(paths))) > 1:
+		return identity.Identity{}, p.Ask("install", paths, "The accounts of several products here may have written "+what+"."), false
+	case len(candidates) > 1:
+		p.Next = append(p.Next, "Paste the log with the name of the pod that wrote it, or add the rule to that pod's role by hand.")
+		return identity.Identity{}, p.Decline(plan.Unclear, "Several accounts of one install may have written "+what+", and nothing tells which."), false
+	}
+	p.Diagnosis = append(p.Diagnosis, "The writer is "+text.Code(candidates[0].Name)+", the operator's account that may write "+what+".")
+	return candidates[0], p, true
+}
+
+func (f refusal) proposeDelete(env fixer.Env) fixer.Proposal {
+	var p fixer.Proposal
+	q := f.inquire(env)
+	need := q.dependent
+	need.Verb = "delete"
+	p.Cause, p.Title = "delete "+need.Target(), "An owner reference may not be changed"
+	p.Diagnosis = []string{"Changing an object's owner references needs `delete` on that object, since its new owner's deletion removes it. OpenShift enforces this."}
+	if need.Resource == "" {
+		p.Next = []string{"Paste the whole error, from the name of the resource on."}
+		return p.Decline(plan.Unclear, "The error is cut off before it names the refused kind.")
+	}
+	id, p, ok := q.soleWriter(writers(q.operators, q.dependent, writeVerbs[1:], catalog.Resource{}), p)
+	if !ok {
+		return p
+	}
+	request := grant.Request{
+		Needs: []grant.Need{{Permission: need, Why: "It changes the owner references of these objects."}},
+		Scope: grant.Alongside, Anchor: need, ClusterScoped: catalog.ClusterScoped(env.Repo, need.Group, need.Resource),
+	}
+	if request.Anchor.Verb = "update"; !can(id, request.Anchor) {
+		request.Anchor.Verb = "patch"
+	}
+	if p = grant.Propose(env, id, request, p); len(p.Steps) > 0 {
+		p.Title = "Grant " + text.Code(id.Name) + " " + access.Describe(request.Required())
+	}
+	return p
+}
