@@ -2,8 +2,10 @@ package fixers
 
 import (
 	"github.com/fixperms/fixperms/fixers/internal/fixer"
+	"github.com/fixperms/fixperms/fixers/internal/fixer/emptydir"
 	"github.com/fixperms/fixperms/fixers/internal/fixer/finalizers"
 	"github.com/fixperms/fixperms/fixers/internal/fixer/managedfields"
+	"github.com/fixperms/fixperms/fixers/internal/fixer/podsecurity"
 	"github.com/fixperms/fixperms/fixers/internal/fixer/rbac"
 	"github.com/fixperms/fixperms/fixers/internal/fixer/selectors"
 )
@@ -13,6 +15,8 @@ import (
 var all = []fixer.Fixer{
 	selectors.Fixer,
 	finalizers.Fixer,
+	emptydir.Fixer,
+	podsecurity.Fixer,
 	managedfields.Fixer,
 	rbac.Fixer,
 }

@@ -94,6 +94,11 @@ func (i *Install) ChartName() string {
 	return i.Repo.Root(path.Join(i.Path, "Chart.yaml")).Get("name").Value()
 }
 
+// HasDependencies reports whether the install is a chart that deploys other charts too.
+func (i *Install) HasDependencies() bool {
+	return i.Kind == Chart && len(i.Repo.dependencies(i.Path)) > 0
+}
+
 // DefaultValues returns a chart's values.yaml as written, or nil.
 func (i *Install) DefaultValues() *yamldoc.Node {
 	if i.Kind != Chart {

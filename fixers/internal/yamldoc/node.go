@@ -1,6 +1,7 @@
 package yamldoc
 
 import (
+	"encoding/json"
 	"iter"
 	"strings"
 
@@ -204,4 +205,20 @@ func (n *Node) Action() string {
 	end := n.End()
 	rest := n.doc.view[end-n.doc.Start:]
 	return strings.TrimSpace(n.doc.content[end : end+len(rest)-len(strings.TrimLeft(rest, " \t\r\n"))])
+}
+
+// Decode fills a value of a Kubernetes type, by its JSON tags. An absent node leaves it as it is.
+func (n *Node) Decode(into any) error {
+	if n.IsNull() {
+		return nil
+	}
+	var plain any
+	if err := n.target().Decode(&plain); err != nil {
+		return err
+	}
+	encoded, err := json.Marshal(plain)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(encoded, into)
 }

@@ -1,0 +1,75 @@
+package emptydir
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/fixperms/fixperms/fixers/internal/fixer"
+	"github.com/fixperms/fixperms/fixers/internal/image"
+	"github.com/fixperms/fixperms/fixers/internal/install"
+	"github.com/fixperms/fixperms/fixers/internal/pods"
+	"github.com/fixperms/fixperms/fixers/internal/text"
+	"github.com/fixperms/fixperms/fixers/plan"
+)
+
+// shellUse matches a script that makes a temporary file in the usual folder.
+var shellUse = regexp.MustCompile("(?m)\\bmktemp(?: -d)?[ \t]*(?:$|[)`;|&])|>[ \t]*/tmp/[\\w.-]+(?:[\\s;)]|$)")
+
+// audit finds containers with a read-only root and no /tmp whose command or Go code needs one.
+func audit(env fixer.Env) []fixer.Failure {
+	programs, images := openPrograms(env.Repo.Tree), image.Open(env.Repo.Tree)
+	survey := pods.LookAt(env.Repo, func(in *install.Install) bool {
+		return in.Mentions("readOnlyRootFilesystem") && (programs.useTemporaryFiles() || in.Mentions("mktemp", "> /tmp/", ">/tmp/"))
+	})
+	var failures []fixer.Failure
+	var seen []*pods.Container
+	for _, pod := range survey.Pods {
+		for _, c := range pod.Containers {
+			if pod.Incidental() || !readOnlyRoot(c) || mountOver(c, "/tmp") != nil || c.Env("TMPDIR") != "" || slices.Contains(seen, c) {
+				continue
+			}
+			why := whyNeeded(c, programs, c.Dockerfile(images))
+			if why == "" {
+				continue
+			}
+			for _, other := range survey.Copies(pod) {
+				seen = append(seen, c.In(other))
+			}
+			failures = append(failures, fixer.Failure{
+				Key:     pod.Install.Path + " " + pod.Name + " " + c.Name,
+				Propose: func(env fixer.Env) fixer.Proposal { return proposeTmp(env, c, images, why) },
+			})
+		}
+	}
+	return failures
+}
+
+// whyNeeded says in prose what makes the container write to /tmp, if anything does.
+func whyNeeded(c *pods.Container, programs *programs, file *image.Dockerfile) string {
+	for _, script := range c.Command() {
+		if use := strings.TrimSpace(shellUse.FindString(script)); use != "" && !strings.Contains(script, "TMPDIR") {
+			if _, name, redirects := strings.Cut(use, "/tmp/"); !redirects || mountOver(c, "/tmp/"+strings.TrimRight(name, ";)")) == nil {
+				return "its command makes a temporary file, at " + c.Pod.Place(regexp.MustCompile(regexp.QuoteMeta(use)))
+			}
+		}
+	}
+	if place := programs.temporaryUse(c, file); place != "" {
+		return "its program makes a temporary file, at " + place
+	}
+	return ""
+}
+
+// proposeTmp cures a container that the audit found before earlier edits were made.
+func proposeTmp(env fixer.Env, found *pods.Container, images image.Catalog, why string) fixer.Proposal {
+	p := fixer.Proposal{Finding: plan.Finding{Title: text.Code(found.Label()) + " cannot write to `/tmp`", Diagnosis: []string{
+		"Nothing is mounted at `/tmp` in " + found.String() + ", and " + why + ".",
+	}}}
+	survey := pods.LookAt(env.Repo, func(in *install.Install) bool { return in == env.Repo.Same(found.Pod.Install) })
+	for _, pod := range survey.Pods {
+		if pod.Among([]*pods.Pod{found.Pod}) {
+			return write{path: "/tmp", action: makesFolder}.cure(env, p, survey, pod.Container(found.Name), images)
+		}
+	}
+	return p.Decline(plan.AlreadyRight)
+}

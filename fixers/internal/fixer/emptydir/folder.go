@@ -1,0 +1,79 @@
+package emptydir
+
+import (
+	"path"
+	"regexp"
+	"strings"
+
+	"github.com/fixperms/fixperms/fixers/internal/fixer"
+	"github.com/fixperms/fixperms/fixers/internal/image"
+	"github.com/fixperms/fixperms/fixers/internal/pods"
+	"github.com/fixperms/fixperms/fixers/internal/text"
+	"github.com/fixperms/fixperms/fixers/internal/tree"
+)
+
+var (
+	// scratch matches the outermost folder of a path that by convention holds nothing of worth.
+	scratch  = regexp.MustCompile(`^(?:/var/(?:cache|log)/[^/]+|/(?:var/)?run/[^/]+|.*?/(?:\.?te?mp|\.?cache|\.npm|logs?|pids|scratch|run))(?:/|$)`)
+	lasting  = regexp.MustCompile(`(?i)/(data|db|database|storage|uploads?|backups?|pgdata)$|^/data/|^/var/lib/(mysql|postgresql|mongo|redis|etcd)`)
+	kernel   = regexp.MustCompile(`^/(sys|proc|dev)(/|$)`)
+	system   = regexp.MustCompile(`^/((usr|usr/local)/?)?(s?bin|lib|lib64|share)?$|^/(etc|opt|var|var/lib|home)$`)
+	fileName = regexp.MustCompile(`[^/]\.[a-z]{2,6}$`)
+	code     = regexp.MustCompile(`/(__pycache__|node_modules)$`)
+	random   = regexp.MustCompile(`\d{5,}|X{6}|[0-9a-f]{8}[0-9a-f-]*`)
+)
+
+// stablePath returns the path with the random parts of its last name as "*".
+func (w write) stablePath() string {
+	folder, name := path.Split(w.path)
+	return folder + random.ReplaceAllString(name, "*")
+}
+
+// madeFolder reports whether the path itself can be the mount: the image lacks it, and it is the same each time.
+func (w write) madeFolder() bool {
+	return w.action == makesFolder && w.stablePath() == w.path && !fileName.MatchString(w.path)
+}
+
+// folder returns the folder to mount: the least that covers the write and those like it.
+func (w write) folder() string {
+	folder := w.path
+	if !w.madeFolder() && (w.action != alters || fileName.MatchString(w.path)) && w.path != "" {
+		folder = path.Dir(w.path)
+	}
+	if found := scratch.FindString(folder); found != "" {
+		return strings.TrimSuffix(found, "/")
+	}
+	return folder
+}
+
+// objection says in prose why a mount at the folder would do harm, and what to try instead.
+// The container, and the file that builds its image, are nil where they are not known.
+func (w write) objection(env fixer.Env, c *pods.Container, file *image.Dockerfile, folder string) (why, next string) {
+	at := text.Code(folder)
+	elsewhere := "Make the program write to a folder of its own, or let an init container copy " + at + " into an emptyDir that is then mounted there."
+	confirm := "If " + at + " is empty in the image and what is written there may be lost, run again with " + text.Code("path="+folder) + ". "
+	if kernel.MatchString(folder) {
+		return at + " belongs to the kernel, and a volume cannot stand in for it.", "Set such values through the pod's `securityContext.sysctls`, or on the node."
+	}
+	if system.MatchString(folder) {
+		return "The write goes to " + text.Code(w.path) + ", and an emptyDir at " + at + " would hide the image's own files.", "Make the program write to a folder of its own, such as `/tmp`."
+	}
+	if step, fills := file.Fills(env.Repo.Tree, folder); fills {
+		return "An emptyDir at " + at + " would hide the files that " + file.Place(step) + " puts in the image.", elsewhere
+	}
+	if c != nil {
+		if program := c.Node.Get("command").Strings(); len(program) > 0 && tree.Inside(program[0], folder) {
+			return "An emptyDir at " + at + " would hide " + text.Code(program[0]) + ", which the container runs.", elsewhere
+		}
+	}
+	if env.Hints.Path != "" || scratch.MatchString(folder) || c != nil && folder == temporaryFolder(c) {
+		return "", ""
+	}
+	if lasting.MatchString(folder) {
+		return at + " looks like a place for data that must last, and an emptyDir is wiped whenever the pod is replaced.", confirm + "Otherwise mount a persistent volume there."
+	}
+	if w.madeFolder() && !code.MatchString(folder) || file.Prepares(folder) && folder != file.WorkDir() {
+		return "", ""
+	}
+	return "The write goes to " + text.Code(w.path) + ". The folder " + at + " is part of the image and no usual place for temporary files, so an emptyDir would hide whatever the image holds there.", confirm + elsewhere
+}

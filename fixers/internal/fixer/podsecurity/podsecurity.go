@@ -1,0 +1,112 @@
+// Package podsecurity mends pods that Pod Security admission or OpenShift's SCCs refuse. It only
+// ever asks for less privilege, and never grants the use of an SCC.
+package podsecurity
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/fixperms/fixperms/fixers/internal/fixer"
+	"github.com/fixperms/fixperms/fixers/internal/pods"
+	"github.com/fixperms/fixperms/fixers/internal/report"
+	"github.com/fixperms/fixperms/fixers/internal/text"
+	"github.com/fixperms/fixperms/fixers/plan"
+)
+
+// Fixer adds the restricted profile's fields, and removes the fixed IDs that OpenShift refuses.
+var Fixer = fixer.Fixer{
+	Name:     "podsecurity",
+	Keywords: []string{"podsecurity", "security context constraint"},
+	Recognize: func(r *report.Report) []fixer.Failure {
+		return append(recognizeViolations(r), recognizeRefusals(r)...)
+	},
+}
+
+const dnsName = `[a-z0-9][a-z0-9.-]{0,252}`
+
+var (
+	refusedPod   = regexp.MustCompile(`pods"(` + dnsName + `)"isforbidden:$`)
+	refusedOwner = regexp.MustCompile(`(?i:replicaset|statefulset|daemonset|job)(?:\.\w+)?/(` + dnsName + `)\s`)
+)
+
+// nameAbove returns the pod that the message at the span is about, where the text above says so.
+func nameAbove(r *report.Report, span report.Span) pods.Name {
+	const reach = 400
+	above := r.Before(span, reach)
+	if found := refusedPod.FindStringSubmatch(strings.Join(strings.Fields(above), "")); found != nil {
+		return pods.PodName(found[1])
+	}
+	if found := refusedOwner.FindStringSubmatch(above[text.LineStart(above, len(above)):]); found != nil {
+		if strings.HasPrefix(strings.ToLower(found[0]), "replicaset") {
+			return pods.PodName(found[1] + "-")
+		}
+		return pods.WorkloadName(found[1])
+	}
+	return pods.Name{}
+}
+
+// find returns the live copies of the pod that fits best, the best first. Where there are none, or
+// where several workloads fit equally well, it returns none; only for the latter does it decline.
+func find(env fixer.Env, p fixer.Proposal, fit func(*pods.Pod) int, needles []string) ([]*pods.Pod, fixer.Proposal) {
+	survey := pods.Look(env.Repo, env.Hints.Install, needles...)
+	score := func(pod *pods.Pod) int {
+		hinted := func(c *pods.Container) bool { return c.Fit(env.Hints.Container) > pods.Possible }
+		if !pod.Within(env.Hints.Install) || env.Hints.Container != "" && !slices.ContainsFunc(pod.Containers, hinted) {
+			return 0
+		}
+		if pod.Incidental() {
+			return 2*fit(pod) - 1
+		}
+		return 2 * fit(pod)
+	}
+	best := pods.Best(survey.Pods, score)
+	if len(best) == 0 {
+		survey.AddOptional(needles...)
+		best = pods.Best(survey.Pods, score)
+	}
+	switch best = survey.Distinct(best); len(best) {
+	case 0:
+		return nil, p
+	case 1:
+		p.Copies = survey.Retired(best[0])
+		return survey.AllCopies(best[0]), p
+	}
+	var labels, paths, containers []string
+	for _, pod := range best {
+		labels, paths, containers = append(labels, pod.Label()), append(paths, pod.Object.Path), append(containers, pod.Containers[0].Label())
+	}
+	why := "The report fits more than one workload: " + text.Codes(labels...) + "."
+	if paths = slices.Compact(slices.Sorted(slices.Values(paths))); len(paths) > 1 {
+		return nil, p.Ask("install", paths, why)
+	}
+	return nil, p.Ask("container", containers, why)
+}
+
+// An obstacle is why no edit is right, and what a person can do instead. Both are prose.
+type obstacle struct {
+	why  string
+	next []string
+}
+
+func (o *obstacle) decline(p fixer.Proposal) fixer.Proposal {
+	p.Copies, p.Warnings, p.Next = nil, nil, o.next
+	return p.Decline(plan.Unsafe, o.why)
+}
+
+func alreadyRight(p fixer.Proposal, why string) fixer.Proposal {
+	p.Next = []string{"Compare the pod that was refused with these copies: it may come from an older release or from other values, or a webhook may have added a container to it."}
+	return p.Decline(plan.AlreadyRight, why)
+}
+
+// setting matches the line that gives a key one of the values, in YAML or JSON.
+func setting(key, values string) *regexp.Regexp {
+	return regexp.MustCompile(`\b(?:` + key + `)"?:[ \t]*(?:` + values + `)`)
+}
+
+func appendNew(list []string, item string) []string {
+	if item == "" || slices.Contains(list, item) {
+		return list
+	}
+	return append(list, item)
+}

@@ -1,0 +1,130 @@
+package podsecurity
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+
+	"k8s.io/pod-security-admission/api"
+
+	"github.com/fixperms/fixperms/fixers/internal/fixer"
+	"github.com/fixperms/fixperms/fixers/internal/pods"
+	"github.com/fixperms/fixperms/fixers/internal/report"
+	"github.com/fixperms/fixperms/fixers/internal/text"
+	"github.com/fixperms/fixperms/fixers/plan"
+)
+
+// A violation is one refusal or warning of Pod Security admission.
+type violation struct {
+	profile    api.LevelVersion
+	pod        pods.Name
+	containers []string
+	// privileges lists the reasons that no added field can cure.
+	privileges []string
+}
+
+var (
+	violationMessage = report.Wrapped(`violates? PodSecurity "? (?P<level>restricted|baseline) : (?P<version>latest|v1\.\d+) "? :
+		(?P<reasons> (?: ,? [A-Za-z/!=0]{4,60} \( [^()]* \) )* )`)
+	reason         = regexp.MustCompile(`([^(),]+)\(([^()]*)\)`)
+	containerNames = regexp.MustCompile(`containers?((?:"` + dnsName + `",?)+)`)
+	applied        = regexp.MustCompile(`^\s*(?:deployment|statefulset|daemonset|job|cronjob|pod)(?:\.\w+)?/(` + dnsName + `) (?:created|configured|serverside-applied)`)
+	// omission matches the reasons, without white space, that may mean no more than a missing field.
+	omission = regexp.MustCompile(`^(allowPrivilegeEscalation!=false|unrestrictedcapabilities|runAsNonRoot!=true|seccompProfile)$`)
+)
+
+func recognizeViolations(r *report.Report) []fixer.Failure {
+	var failures []fixer.Failure
+	for _, match := range r.Find(violationMessage) {
+		v := violation{profile: api.LevelVersion{Level: api.Level(match.Group("level")), Version: api.LatestVersion()}, pod: nameAbove(r, match.Span)}
+		if version, err := api.ParseVersion(match.Group("version")); err == nil {
+			v.profile.Version = version
+		}
+		if found := applied.FindStringSubmatch(r.Text[match.End:]); found != nil && v.pod.Stem == "" {
+			v.pod = pods.WorkloadName(found[1])
+		}
+		for _, found := range reason.FindAllStringSubmatch(match.Words("reasons"), -1) {
+			if !omission.MatchString(strings.ReplaceAll(found[1], " ", "")) {
+				v.privileges = append(v.privileges, strings.TrimSpace(found[1]))
+			}
+		}
+		for _, found := range containerNames.FindAllStringSubmatch(match.Group("reasons"), -1) {
+			for name := range strings.FieldsFuncSeq(found[1], func(r rune) bool { return r == '"' || r == ',' }) {
+				v.containers = appendNew(v.containers, name)
+			}
+		}
+		r.Claim(match.Span)
+		key := v.profile.String() + " " + v.pod.Stem + " " + strings.Join(v.containers, ",")
+		failures = append(failures, fixer.Failure{Key: key, Evidence: r.Evidence(match.Span), Propose: v.propose})
+	}
+	return failures
+}
+
+// fit says how well the names in the message fit a pod.
+func (v violation) fit(pod *pods.Pod, hinted bool) int {
+	byContainers := 0
+	for _, name := range v.containers {
+		best := 0
+		for _, c := range pod.Containers {
+			best = max(best, c.Fit(name))
+		}
+		byContainers += best
+	}
+	byName := v.pod.Fit(pod)
+	chart := pod.Install.ChartName()
+	renamed := chart != "" && slices.Contains(v.containers, chart) // values can give a workload any name
+	switch {
+	case hinted:
+		return 1 + byName + byContainers
+	case len(v.containers) > 0 && byContainers == 0, byName == pods.Impossible && !renamed:
+		return 0
+	case byName <= pods.Possible && byContainers <= len(v.containers): // no name is more than possible
+		return 0
+	}
+	return byName + byContainers
+}
+
+func (v violation) propose(env fixer.Env) fixer.Proposal {
+	level := text.Code(string(v.profile.Level))
+	p := fixer.Proposal{Finding: plan.Finding{
+		Cause: string(v.profile.Level) + " " + cmp.Or(strings.Join(v.containers, ","), v.pod.Stem),
+		Title: "A pod breaks the " + level + " Pod Security profile",
+	}}
+	hinted := env.Hints.Install != "" || env.Hints.Container != ""
+	copies, p := find(env, p, func(pod *pods.Pod) int { return v.fit(pod, hinted) }, append(v.pod.Needles(), v.containers...))
+	if p.Reason != "" {
+		return p
+	}
+	if len(copies) == 0 {
+		return v.notInManifests(env, p)
+	}
+	pod := copies[0]
+	p.Cause, p.Title = string(v.profile.Level)+" "+pod.Label(), text.Code(pod.Label())+" breaks the "+level+" Pod Security profile"
+	p.Diagnosis = []string{"The refused pod is that of " + pod.String() + "."}
+	if len(v.privileges) > 0 {
+		return needsPrivilege(pod, v.privileges).decline(p)
+	}
+	return v.restrict(env, p, copies)
+}
+
+func (v violation) notInManifests(env fixer.Env, p fixer.Proposal) fixer.Proposal {
+	if v.pod.Stem == "" && len(v.containers) == 0 {
+		p.Next = []string{"Paste the whole message, or point at the workload with `install=`."}
+		return p.Decline(plan.Unclear, "The message names neither the pod nor a container.")
+	}
+	p = p.Decline(plan.NotOurs, "No live manifest of this repository fits "+text.Codes(slices.Concat(appendNew(nil, v.pod.Stem), v.containers)...)+".")
+	p.Next = []string{"If one does under another name, point at it with `install=`."}
+	if len(v.privileges) > 0 {
+		p.Diagnosis = append(p.Diagnosis, "The pod is refused for "+text.Codes(v.privileges...)+", which no added field can cure.")
+		p.Next = append(p.Next, privilegeOptions...)
+	}
+	if built := pods.Likeliest(pods.Builders(env.Repo.Tree), pods.Builder.Source, v.pod, v.containers...); len(built) > 0 {
+		p.Reason = plan.NotEditable
+		p.Diagnosis = append(p.Diagnosis, "The pod may be the one that "+built[0].Place()+" builds at run time. Whether its image runs without root cannot be checked from there.")
+		if len(v.privileges) == 0 {
+			p.Next = append(p.Next, "In that code, set `RunAsNonRoot` and a `RuntimeDefault` seccomp profile on the pod. On each container, set `AllowPrivilegeEscalation` to false and drop `ALL` capabilities.")
+		}
+	}
+	return p
+}
