@@ -45,7 +45,7 @@ func (o *origin) clearing() ([]text.Edit, string) {
 		return nil, byHand + "."
 	}
 	var edits []text.Edit
-	var lines []string
+	lines := []string{"// A server-side apply refuses managed fields."}
 	note := "Clears the managed fields of " + text.Code(name) + ", which is this code's own copy"
 	if o.needsCopy(statement) {
 		clone := o.holder.in.freeName(name+"ToApply", use)
@@ -54,9 +54,10 @@ func (o *origin) clearing() ([]text.Edit, string) {
 		lines = append(lines, clone+" := "+name+".DeepCopy()")
 		note, name = "Sends a copy of "+text.Code(name)+" with no managed fields", clone
 	}
-	lines = append(lines, name+".SetManagedFields(nil) // server-side apply refuses a body that has them")
+	lines = append(lines, name+".SetManagedFields(nil)")
 	if !kind.Empty() {
-		lines = append(lines, name+".APIVersion, "+name+".Kind = "+strconv.Quote(kind.GroupVersion().String())+", "+strconv.Quote(kind.Kind)+" // a typed read leaves TypeMeta empty")
+		lines = append(lines, name+".APIVersion, "+name+".Kind = "+strconv.Quote(kind.GroupVersion().String())+", "+strconv.Quote(kind.Kind))
+		lines[0] = "// A server-side apply needs the TypeMeta that a typed read leaves empty, and refuses managed fields."
 		note += ", and sets the `apiVersion` and `kind` that a typed read leaves empty"
 	}
 	separator := text.EOL(file.Text, start) + indent

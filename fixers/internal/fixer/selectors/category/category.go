@@ -24,10 +24,12 @@ func (f refusal) propose(env fixer.Env) fixer.Proposal {
 		p.Diagnosis = append(p.Diagnosis, "The report does not show the command. The wording is that of `oc` and `kubectl`, and the kinds are ones that only `all` would ask for.")
 	}
 	own := slices.DeleteFunc(ownCRDs(env.Repo), func(crd definition) bool { return !slices.Contains(f.kinds, crd.GroupResource) })
+	groups := apiGroups(env.Repo)
 	others := slices.DeleteFunc(slices.Clone(f.kinds), func(kind schema.GroupResource) bool {
-		return slices.ContainsFunc(own, func(crd definition) bool { return crd.GroupResource == kind })
+		return slices.Contains(groups, kind.Group) || slices.ContainsFunc(own, func(crd definition) bool { return crd.GroupResource == kind })
 	})
-	if len(own) > 0 {
+	ownsAny := len(others) < len(f.kinds)
+	if ownsAny {
 		p = takeOut(env, p, own)
 		// With no selector, the command is likelier a user's own than one of this repository's scripts.
 		if len(others) == 0 || f.run.Selector == "" {
@@ -41,7 +43,7 @@ func (f refusal) propose(env fixer.Env) fixer.Proposal {
 	faulty := slices.DeleteFunc(slices.Clone(matching), func(use kubecmd.Use) bool { return !kubecmd.HasAll(use.Kinds) || isTestInput(use) })
 	essential := slices.IndexFunc(others, func(kind schema.GroupResource) bool { m, _ := memberFor(kind); return m.essential })
 	switch {
-	case len(own) > 0 && (essential >= 0 || len(faulty) == 0):
+	case ownsAny && (essential >= 0 || len(faulty) == 0):
 		return concludeOwn(p, others)
 	case essential >= 0:
 		return declineEssential(p, others[essential], faulty)
@@ -115,7 +117,11 @@ func declineAbsent(p fixer.Proposal, matching []kubecmd.Use, kinds string) fixer
 // select or change objects, by file. A plain `get all` is left: it only shows someone a namespace.
 func Audit(env fixer.Env) []fixer.Failure {
 	var failures []fixer.Failure
-	for _, crd := range ownCRDs(env.Repo) {
+	crds := ownCRDs(env.Repo)
+	if isCollection(env.Repo, crds) {
+		crds = nil // they are copies, which their own projects must change
+	}
+	for _, crd := range crds {
 		if cause := "all-crds " + crd.Group; crd.inAll {
 			failures = append(failures, fixer.Failure{Key: cause, Propose: func(env fixer.Env) fixer.Proposal {
 				group := slices.DeleteFunc(ownCRDs(env.Repo), func(other definition) bool { return other.Group != crd.Group })

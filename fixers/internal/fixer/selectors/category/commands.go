@@ -70,7 +70,7 @@ func rank(use kubecmd.Use) int {
 
 func commandStep(use kubecmd.Use, kinds string) fixer.Step {
 	step := fixer.Step{
-		Note: "Names the built-in kinds of `all`, and leaves the rest of the command as it is.", Program: true,
+		Note: "Names the built-in kinds of `all`, and leaves the rest of the command as it is.", Program: true, Fields: []string{use.Field()},
 		Unverified: "The changed commands were not run, and the code around them was not compiled or tested.",
 		Manual:     plan.Copy{Path: use.Written.Path, Line: use.Written.Line, Note: "Give the command " + text.Code(kinds) + " in place of `all`."},
 	}

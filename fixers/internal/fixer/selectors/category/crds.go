@@ -17,18 +17,18 @@ import (
 
 const crdKind = "CustomResourceDefinition"
 
-// A definition is one copy of a CRD, in a manifest or built by Go code.
+// A definition is one copy of a CRD, in a manifest or in Go source.
 type definition struct {
 	schema.GroupResource
 	kind, path string
 	inAll      bool
-	// literal is set where Go code builds it.
-	literal *namesLiteral
+	// inGo takes it out of `all`, where it is a marker or a Go literal.
+	inGo *fixer.Step
 }
 
 // ownCRDs lists the copies of the CRDs that the repository defines, and not those that it only carries.
 func ownCRDs(repo *install.Repo) []definition {
-	crds := builtInGo(repo)
+	var crds []definition
 	for _, crd := range repo.CRDs() {
 		crds = append(crds, definition{GroupResource: schema.GroupResource{Group: crd.Group, Resource: crd.Plural}, kind: crd.Kind, path: crd.Path, inAll: slices.Contains(crd.Categories, "all")})
 	}
@@ -40,20 +40,32 @@ func ownCRDs(repo *install.Repo) []definition {
 			}
 		}
 	}
+	crds = slices.Concat(markedInGo(repo, crds), builtInGo(repo, crds), crds)
 	groups := apiGroups(repo)
 	return slices.DeleteFunc(crds, func(crd definition) bool {
-		return tree.HasFolder(crd.path, "external", "third-party", "thirdparty", "deps", "dependencies", "upstream") ||
+		return crd.Group == "" || tree.HasFolder(crd.path, "external", "third-party", "thirdparty", "deps", "dependencies", "upstream") ||
 			len(groups) > 0 && !slices.ContainsFunc(groups, func(group string) bool { return sameDomain(group, crd.Group) })
 	})
 }
 
-// sameDomain reports whether two API groups end in the same two labels, as one project's do.
+func domain(group string) string {
+	labels := strings.Split(group, ".")
+	return strings.Join(labels[max(len(labels)-2, 0):], ".")
+}
+
+// sameDomain reports whether two API groups end alike, as one project's do.
 func sameDomain(a, b string) bool {
-	domain := func(group string) string {
-		labels := strings.Split(group, ".")
-		return strings.Join(labels[max(len(labels)-2, 0):], ".")
-	}
 	return domain(a) == domain(b) || !strings.Contains(a, ".") && strings.HasPrefix(b, a+".")
+}
+
+// isCollection reports whether the repository declares no API, and carries the CRDs of many projects.
+func isCollection(repo *install.Repo, crds []definition) bool {
+	const mostDomains = 2
+	domains := map[string]bool{}
+	for _, crd := range crds {
+		domains[domain(crd.Group)] = true
+	}
+	return len(domains) > mostDomains && len(apiGroups(repo)) == 0
 }
 
 func resourceOf(spec *yamldoc.Node) schema.GroupResource {
@@ -97,8 +109,8 @@ func takeOut(env fixer.Env, p fixer.Proposal, crds []definition) fixer.Proposal 
 		if !slices.Contains(names, crd.String()) {
 			names = append(names, crd.String())
 		}
-		if crd.literal != nil {
-			p.Steps = append(p.Steps, crd.literal.step())
+		if crd.inGo != nil {
+			p.Steps = append(p.Steps, *crd.inGo)
 		} else if !slices.Contains(files, crd.path) {
 			files = append(files, crd.path)
 		}
@@ -116,7 +128,6 @@ func takeOut(env fixer.Env, p fixer.Proposal, crds []definition) fixer.Proposal 
 	if len(p.Steps) == 0 {
 		return p
 	}
-	p.Steps = append(markerSteps(env.Repo, crds), p.Steps...)
 	p.Title = "Take " + text.Code(names[0]) + " out of the category `all`"
 	if len(names) > 1 {
 		p.Title = "Take " + strconv.Itoa(len(names)) + " CRDs out of the category `all`"

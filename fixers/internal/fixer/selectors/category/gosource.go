@@ -1,6 +1,7 @@
 package category
 
 import (
+	"cmp"
 	"go/ast"
 	"go/token"
 	"path"
@@ -8,8 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
-
+	"github.com/fixperms/fixperms/fixers/internal/catalog"
 	"github.com/fixperms/fixperms/fixers/internal/fixer"
 	"github.com/fixperms/fixperms/fixers/internal/gosrc"
 	"github.com/fixperms/fixperms/fixers/internal/install"
@@ -37,9 +37,11 @@ func apiGroups(repo *install.Repo, files ...string) []string {
 // categoriesArgument matches a resource marker whose categories are a list in braces, or joined by semicolons.
 var categoriesArgument = regexp.MustCompile(`^//\s*\+kubebuilder:resource:(?:.*,)?(categories=(?:\{([^}]*)\}|([^,\s]*)))`)
 
-// markerSteps edits the markers from which controller-gen would put `all` back.
-func markerSteps(repo *install.Repo, crds []definition) []fixer.Step {
-	var steps []fixer.Step
+var pathArgument = regexp.MustCompile(`[:,]path="?(\w+)`)
+
+// markedInGo finds the types whose marker makes controller-gen put their CRD into `all`.
+func markedInGo(repo *install.Repo, manifests []definition) []definition {
+	var crds []definition
 	for _, file := range gosrc.Containing(repo.Tree, "categories=") {
 		for _, comments := range file.AST.Comments {
 			for _, comment := range comments.List {
@@ -47,17 +49,30 @@ func markerSteps(repo *install.Repo, crds []definition) []fixer.Step {
 				if !ok {
 					continue
 				}
-				kind, groups := typeBelow(file, comment), apiGroups(repo, gosrc.PackageFiles(repo.Tree, path.Dir(file.Path))...)
-				if slices.ContainsFunc(crds, func(crd definition) bool { return crd.kind == kind && (len(groups) == 0 || groups[0] == crd.Group) }) {
-					steps = append(steps, fixer.Step{
-						Note: "Removes `all` from the marker that the CRD is generated from.", Options: []fixer.Option{{edit}},
-						Manual: plan.Copy{Path: file.Path, Line: file.Line(comment.Pos()), Note: "Remove `all` from the marker's categories."},
-					})
+				crd := definition{kind: typeBelow(file, comment), path: file.Path, inAll: true}
+				crd.Group, crd.Resource = packageGroup(repo, file), catalog.Plural(crd.kind)
+				if found := pathArgument.FindStringSubmatch(comment.Text); found != nil {
+					crd.Resource = found[1]
 				}
+				if at := slices.IndexFunc(manifests, func(m definition) bool { return m.kind == crd.kind && (crd.Group == "" || m.Group == crd.Group) }); at >= 0 {
+					crd.GroupResource = manifests[at].GroupResource
+				}
+				crd.inGo = &fixer.Step{
+					Note: "Removes `all` from the marker that the CRD is generated from.", Options: []fixer.Option{{edit}},
+					Manual: plan.Copy{Path: file.Path, Line: file.Line(comment.Pos()), Note: "Remove `all` from the marker's categories."},
+				}
+				if !slices.ContainsFunc(manifests, func(m definition) bool { return m.GroupResource == crd.GroupResource }) {
+					crd.inGo.Unverified = "The CRDs are not committed, and were not generated from the changed markers."
+				}
+				crds = append(crds, crd)
 			}
 		}
 	}
-	return steps
+	return crds
+}
+
+func packageGroup(repo *install.Repo, file *gosrc.File) string {
+	return cmp.Or(apiGroups(repo, gosrc.PackageFiles(repo.Tree, path.Dir(file.Path))...)...)
 }
 
 func typeBelow(file *gosrc.File, comment *ast.Comment) string {
@@ -101,52 +116,48 @@ func withoutAll(file *gosrc.File, comment *ast.Comment) (text.Edit, bool) {
 	return edit, true
 }
 
-// A namesLiteral is a CustomResourceDefinitionNames in Go.
-type namesLiteral struct {
-	file  *gosrc.File
-	names *ast.CompositeLit
-}
-
-// builtInGo finds the CRDs that Go code builds, where their group and plural are literals.
-func builtInGo(repo *install.Repo) []definition {
+// builtInGo finds the CRDs that Go code builds. A group that is no literal is taken from the
+// manifest with the same plural, else from the package.
+func builtInGo(repo *install.Repo, manifests []definition) []definition {
 	var crds []definition
 	for _, file := range gosrc.Containing(repo.Tree, crdKind+"Names{") {
 		for node := range ast.Preorder(file.AST) {
 			spec, _ := node.(*ast.CompositeLit)
-			literal := &namesLiteral{file, gosrc.Literal(gosrc.Field(spec, "Names"))}
-			group, _ := gosrc.String(gosrc.Field(spec, "Group"))
-			plural, _ := gosrc.String(gosrc.Field(literal.names, "Plural"))
-			kind, _ := gosrc.String(gosrc.Field(literal.names, "Kind"))
-			if group != "" && plural != "" {
-				_, at := literal.all()
-				crds = append(crds, definition{schema.GroupResource{Group: group, Resource: plural}, kind, file.Path, at >= 0, literal})
+			names := gosrc.Literal(gosrc.Field(spec, "Names"))
+			crd := definition{path: file.Path}
+			if crd.Resource, _ = gosrc.String(gosrc.Field(names, "Plural")); crd.Resource == "" {
+				continue
 			}
+			crd.Group, _ = gosrc.String(gosrc.Field(spec, "Group"))
+			if at := slices.IndexFunc(manifests, func(m definition) bool { return m.Resource == crd.Resource }); at >= 0 {
+				crd.Group = cmp.Or(crd.Group, manifests[at].Group)
+			}
+			crd.Group, crd.inGo = cmp.Or(crd.Group, packageGroup(repo, file)), literalStep(file, gosrc.Literal(gosrc.Field(names, "Categories")))
+			crd.inAll = crd.inGo != nil
+			crds = append(crds, crd)
 		}
 	}
 	return crds
 }
 
-// all returns the categories, and the index of `all` in them or -1.
-func (l *namesLiteral) all() ([]ast.Expr, int) {
-	list := gosrc.Literal(gosrc.Field(l.names, "Categories"))
+// literalStep removes "all" from a list of categories. It is nil where the list lacks it.
+func literalStep(file *gosrc.File, list *ast.CompositeLit) *fixer.Step {
 	if list == nil {
-		return nil, -1
+		return nil
 	}
-	return list.Elts, slices.IndexFunc(list.Elts, func(e ast.Expr) bool { value, _ := gosrc.String(e); return value == "all" })
-}
-
-func (l *namesLiteral) step() fixer.Step {
-	categories, at := l.all()
-	list := gosrc.Literal(gosrc.Field(l.names, "Categories"))
+	at := slices.IndexFunc(list.Elts, func(e ast.Expr) bool { value, _ := gosrc.String(e); return value == "all" })
 	start, end := list.Lbrace+1, list.Rbrace
-	if at+1 < len(categories) {
-		start, end = categories[at].Pos(), categories[at+1].Pos()
-	} else if at > 0 {
-		start, end = categories[at-1].End(), categories[at].End()
+	switch {
+	case at < 0:
+		return nil
+	case at+1 < len(list.Elts):
+		start, end = list.Elts[at].Pos(), list.Elts[at+1].Pos()
+	case at > 0:
+		start, end = list.Elts[at-1].End(), list.Elts[at].End()
 	}
-	return fixer.Step{
+	return &fixer.Step{
 		Note: "Removes `all` from the CRD's categories.", Program: true, Unverified: "The Go change was not compiled or tested.",
-		Options: []fixer.Option{{{Path: l.file.Path, Start: l.file.Offset(start), End: l.file.Offset(end)}}},
-		Manual:  plan.Copy{Path: l.file.Path, Line: l.file.Line(categories[at].Pos()), Note: "Remove `all` from `Categories`."},
+		Options: []fixer.Option{{{Path: file.Path, Start: file.Offset(start), End: file.Offset(end)}}},
+		Manual:  plan.Copy{Path: file.Path, Line: file.Line(list.Elts[at].Pos()), Note: "Remove `all` from `Categories`."},
 	}
 }

@@ -57,17 +57,23 @@ func (s *source) readGroovy() {
 }
 
 func (s *source) readString(start, end int) {
-	before := s.content[max(start-120, 0):start]
-	for _, naming := range []*regexp.Regexp{groovyValue, jenkinsParameter} {
-		if found := naming.FindStringSubmatch(before); found != nil {
-			s.bind(found[1], s.wordAt(start, end))
+	before, written := s.content[max(start-120, 0):start], s.content[start:end]
+	if !strings.Contains(written, " ") {
+		for _, naming := range []*regexp.Regexp{groovyValue, jenkinsParameter} {
+			if !strings.Contains(written, "all") && !strings.ContainsAny(written, ",$") {
+				break // it is no list of kinds
+			}
+			if found := naming.FindStringSubmatch(before); found != nil {
+				s.bind(found[1], s.wordAt(start, end))
+			}
 		}
+		return
 	}
 	quotes := 1
 	if end-start >= 6 && strings.Count(s.content[start:start+3], s.content[start:start+1]) == 3 {
 		quotes = 3
 	}
-	if !strings.Contains(s.content[start:end], " ") || groovyTalk.MatchString(before) {
+	if !mentionsTool(written) && !strings.Contains(written, ".sh") || groovyTalk.MatchString(before) {
 		return
 	}
 	first := len(s.calls)
@@ -80,7 +86,7 @@ func (s *source) readString(start, end int) {
 // readParentheses reads a method's declaration or a call, whose list begins at the offset.
 func (s *source) readParentheses(name word, start int) {
 	items, end := s.splitList(start)
-	if !declares.MatchString(s.code[text.LineStart(s.code, name.start):name.start]) || !opensBody.MatchString(s.code[end:min(end+80, len(s.code))]) {
+	if !opensBody.MatchString(s.code[end:min(end+80, len(s.code))]) || !declares.MatchString(s.code[text.LineStart(s.code, name.start):name.start]) {
 		for i, item := range items {
 			if s.code[item.start] != '"' {
 				items[i].text = "${" + item.text + "}"

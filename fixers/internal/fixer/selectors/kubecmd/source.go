@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/fixperms/fixperms/fixers/internal/install"
+	"github.com/fixperms/fixperms/fixers/internal/yamldoc"
 )
 
 type language int
@@ -38,7 +39,8 @@ func languageOf(name string) language {
 type source struct {
 	path, content string
 	language      language
-	code          string // Groovy without its comments and the contents of its strings
+	code          string          // Groovy without its comments and the contents of its strings
+	roots         []*yamldoc.Node // the documents of a YAML file
 	calls         []call
 	functions     []function
 	bindings      map[string][]word
@@ -87,7 +89,7 @@ var (
 )
 
 func (s *source) wordAt(start, end int) word {
-	written := s.content[start:end]
+	written := strings.TrimSuffix(s.content[start:end], "\r") // the shell parser counts it to the last word of a line
 	if s.language == groovy && strings.Contains(written, "+") {
 		written = concatenated.ReplaceAllString(written, "$${$1}")
 	}

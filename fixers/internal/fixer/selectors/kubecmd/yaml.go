@@ -20,6 +20,7 @@ func (s *source) readYAML(docs []*yamldoc.Doc) {
 		if strings.Contains(doc.Text(), "\nkind: CustomResourceDefinition") {
 			continue
 		}
+		s.roots = append(s.roots, doc.Root())
 		for node := range doc.Root().All() {
 			switch {
 			case node.IsAlias():

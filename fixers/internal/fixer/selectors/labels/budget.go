@@ -104,6 +104,7 @@ func declineBudgets(p fixer.Proposal, budgets []selection) fixer.Proposal {
 	for i, s := range budgets {
 		for _, other := range budgets[:i] {
 			if other.in == s.in && slices.ContainsFunc(s.targets, other.catches) {
+				p.Copies = nil
 				return p.Decline(plan.Unclear, other.String()+" ("+other.place()+") and "+s.String()+" ("+s.place()+") select the same pods, and nothing says which is meant for which.")
 			}
 		}

@@ -19,6 +19,9 @@ func Recognize(r *report.Report) []fixer.Failure {
 	return append(wrongCertificates(r), overlappingBudgets(r)...)
 }
 
+// scaffoldLabels are how a manifest spells the labels that kubebuilder and operator-sdk write.
+var scaffoldLabels = []string{" control-plane: ", `"control-plane":`, "{control-plane: ", ": controller-manager"}
+
 // mostInstalls is how many installs are rendered with no evidence from their path.
 const mostInstalls = 8
 
@@ -30,7 +33,7 @@ func candidates(env fixer.Env, name string, needles ...string) []*install.Instal
 		return installs
 	}
 	return slices.DeleteFunc(installs, func(in *install.Install) bool {
-		return in.Kind == install.Chart && !mentions(name, stem(path.Base(in.Path))) && !isHinted(env, in) && !in.Mentions("control-plane")
+		return in.Kind == install.Chart && !mentions(name, stem(path.Base(in.Path))) && !isHinted(env, in) && !in.Mentions(scaffoldLabels...)
 	})
 }
 
@@ -69,7 +72,7 @@ var auditedKinds = []string{service, budget, podMonitor, serviceMonitor}
 func scaffolded(env fixer.Env, find func(*install.Install) []selection) map[string][]selection {
 	products := map[string][]selection{}
 	for _, in := range env.Repo.Live() {
-		if !in.Mentions("control-plane", ": controller-manager") || env.Hints.Install != "" && !isHinted(env, in) {
+		if !in.Mentions(scaffoldLabels...) || env.Hints.Install != "" && !isHinted(env, in) {
 			continue
 		}
 		for _, mode := range withModes(in, auditedKinds...) {

@@ -15,7 +15,7 @@ import (
 )
 
 // stockWords are what scaffolds put into every operator's names and labels.
-var stockWords = strings.Fields(`controller controllers manager operator webhook webhooks admission server service deployment
+var stockWords = strings.Fields(`controller controllers manager operator webhook webhooks admission server service svc deployment
 	metrics monitor system kube rbac proxy kustomize helm olm true enabled pdb 1.0`)
 
 // stem returns a name or a label's value without its stock words: the part that is a product's own.
@@ -26,8 +26,16 @@ func stem(name string) string {
 
 var majorVersion = regexp.MustCompile(`/v\d+$`)
 
-// ownName returns a label value that only this workload or Service would have, or nothing.
+// ownName returns a label value that only this product would have, or nothing.
 func ownName(target labelSet) string {
+	if target.kind == service { // it goes by the name of the pods behind it
+		for _, s := range selections(target.in, service) {
+			if s.is(target) {
+				target = s.targets[0]
+				break
+			}
+		}
+	}
 	name := strings.TrimPrefix(strings.TrimPrefix(target.name, install.ReleaseName), "-")
 	if before, _, _ := strings.Cut(name, "-controller-manager"); stem(before) != "" {
 		name = before

@@ -34,7 +34,7 @@ func wrongCertificates(r *report.Report) []fixer.Failure {
 				m.answered = parts[0]
 			}
 		}
-		if m.answered != "" { // else the certificate is just wrong, which is no fault of a selector
+		if m.answered != "" || strings.Contains(r.Before(match.Span, 600), "webhook") {
 			failures = append(failures, fixer.Failure{Key: "webhook " + m.called, Evidence: r.Evidence(match.Span), Propose: m.propose})
 		}
 	}
@@ -111,6 +111,12 @@ func (m misroute) propose(env fixer.Env) fixer.Proposal {
 	p := fixer.Proposal{Finding: plan.Finding{
 		Cause: "webhook " + m.called, Title: "A call to " + text.Code(m.called) + " got the certificate of " + text.Code(m.answered),
 	}}
+	if m.answered == "" {
+		p.Title = "The webhook's certificate does not name " + text.Code(m.called)
+		p.Next = []string{"Issue the certificate for the Service's name in the namespace where it is installed, and restart the pod."}
+		return p.Decline(plan.Unsafe, "The certificate is for no other Service of that namespace, and a selector never reaches beyond its namespace. "+
+			"So nothing shows that the call got to the wrong pod, and a narrower selector would not help.")
+	}
 	called, all := m.services(env)
 	if len(called) == 0 {
 		p.Next = []string{"Report it to the project that installs " + text.Code(m.called) + ": its selector is the one to narrow. If that is this one under another name, give `install=PATH`."}
