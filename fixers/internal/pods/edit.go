@@ -1,6 +1,7 @@
 package pods
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -88,7 +89,7 @@ func hoist(place, entry *yamldoc.Node, items yamldoc.List) []text.Edit {
 // which may share its values or templates, must stay as they are unless mayChange allows it.
 func (p *Pod) Step(what string, holds, mayChange func(*Pod) bool) fixer.Step {
 	before := Of(p.Install)
-	return fixer.Step{Expect: &fixer.Expectation{Install: p.Install, What: what, Holds: func(in *install.Install) bool {
+	expected := &fixer.Expectation{Install: p.Install, What: what, Holds: func(in *install.Install) bool {
 		after := Of(in)
 		for _, old := range before {
 			at := slices.IndexFunc(after, old.is)
@@ -100,7 +101,8 @@ func (p *Pod) Step(what string, holds, mayChange func(*Pod) bool) fixer.Step {
 			}
 		}
 		return true
-	}}}
+	}}
+	return fixer.Step{Expect: expected, Program: path.Ext(p.Object.Path) == ".go"}
 }
 
 // Among reports whether the pod is one of those.

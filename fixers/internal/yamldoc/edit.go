@@ -121,8 +121,11 @@ func (n *Node) openEnded() bool {
 	if !n.doc.templated || n.flow() || n.yaml.Kind == yaml.ScalarNode && !n.omitted() {
 		return false
 	}
-	end := text.LineEnd(n.doc.content, n.End())
-	return strings.HasPrefix(strings.TrimSpace(n.doc.content[end:n.doc.End]), "{")
+	end, limit := n.lineEnd(n.End()), n.doc.End
+	if block := n.Block(); block != nil && !strings.HasPrefix(strings.TrimLeft(n.doc.content[block.End:], "{%- "), "el") {
+		limit = max(min(limit, block.End), end) // the action that closes its own block adds nothing
+	}
+	return strings.HasPrefix(strings.TrimSpace(n.doc.content[end:limit]), "{")
 }
 
 // insertEntries puts written items or fields before the child at the index.

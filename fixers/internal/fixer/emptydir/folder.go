@@ -50,8 +50,9 @@ func (w write) folder() string {
 // The container, and the file that builds its image, are nil where they are not known.
 func (w write) objection(env fixer.Env, c *pods.Container, file *image.Dockerfile, folder string) (why, next string) {
 	at := text.Code(folder)
-	elsewhere := "Make the program write to a folder of its own, or let an init container copy " + at + " into an emptyDir that is then mounted there."
-	confirm := "If " + at + " is empty in the image and what is written there may be lost, run again with " + text.Code("path="+folder) + ". "
+	redirect := "the program write to a folder of its own, or let an init container copy " + at + " into an emptyDir that is then mounted there."
+	elsewhere := "Make " + redirect
+	confirm := "If " + at + " is empty in the image and what is written there may be lost, run again with " + text.Code("path="+folder) + ". Otherwise "
 	if kernel.MatchString(folder) {
 		return at + " belongs to the kernel, and a volume cannot stand in for it.", "Set such values through the pod's `securityContext.sysctls`, or on the node."
 	}
@@ -70,10 +71,10 @@ func (w write) objection(env fixer.Env, c *pods.Container, file *image.Dockerfil
 		return "", ""
 	}
 	if lasting.MatchString(folder) {
-		return at + " looks like a place for data that must last, and an emptyDir is wiped whenever the pod is replaced.", confirm + "Otherwise mount a persistent volume there."
+		return at + " looks like a place for data that must last, and an emptyDir is wiped whenever the pod is replaced.", confirm + "mount a persistent volume there."
 	}
 	if w.madeFolder() && !code.MatchString(folder) || file.Prepares(folder) && folder != file.WorkDir() {
 		return "", ""
 	}
-	return "The write goes to " + text.Code(w.path) + ". The folder " + at + " is part of the image and no usual place for temporary files, so an emptyDir would hide whatever the image holds there.", confirm + elsewhere
+	return "The write goes to " + text.Code(w.path) + ". The folder " + at + " is part of the image and no usual place for temporary files, so an emptyDir would hide whatever the image holds there.", confirm + "make " + redirect
 }

@@ -70,7 +70,7 @@ func (s *search) find(p fixer.Proposal) (*pods.Container, fixer.Proposal) {
 		}
 	}
 	if len(reasons) == 0 {
-		reasons = []string{"no other container of the repository could be"}
+		reasons = []string{"no other in the repository fits"}
 	}
 	p.Diagnosis = append(p.Diagnosis, "The writer is "+writer.String()+": "+text.Join(reasons...)+".")
 	return writer.Container, p
@@ -190,10 +190,10 @@ func (s *search) notOurs(p fixer.Proposal) fixer.Proposal {
 		p.Diagnosis, p.Next = append(p.Diagnosis, why), []string{next}
 		return p
 	}
-	p.Next = []string{"If one does under another name, point at it with `install=` or `container=`."}
+	p.Next = []string{"If a manifest has it under another name, point at it with `install=` or `container=`."}
 	if built := pods.Likeliest(pods.Builders(s.env.Repo.Tree), pods.Builder.Source, s.pod, s.container); len(built) > 0 {
 		p.Diagnosis = append(p.Diagnosis, "The pod may be the one that "+built[0].Place()+" builds at run time.")
-		p.Next = append(p.Next, "If so, add an emptyDir volume and a mount at "+text.Code(s.folder())+" in that code.")
+		p.Next = slices.Insert(p.Next, 0, "Add an emptyDir volume and a mount at "+text.Code(s.folder())+" in that code.")
 	}
 	return p
 }

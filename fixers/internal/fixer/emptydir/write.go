@@ -55,7 +55,13 @@ var (
 func recognize(r *report.Report) []fixer.Failure {
 	var failures, pathless []fixer.Failure
 	general := readGeneralClues(r.Text)
+	// A log may repeat one error thousands of times, and reading the clues around each is slow.
+	const mostRepeats, mostFolders = 10, 101
+	repeats := map[string]int{}
 	add := func(w write, span report.Span) {
+		if repeats[w.folder()]++; repeats[w.folder()] > mostRepeats || len(repeats) > mostFolders {
+			return
+		}
 		w.clues = general.near(r, span)
 		failure := fixer.Failure{Key: w.folder() + " " + w.pod.Stem + " " + w.container, Evidence: r.Evidence(span), Propose: w.propose}
 		if w.path == "" {

@@ -40,7 +40,7 @@ func (f refusal) notInManifests(env fixer.Env, p fixer.Proposal) fixer.Proposal 
 func (f refusal) declineGo(p fixer.Proposal, assigned *assignment) fixer.Proposal {
 	file := assigned.file
 	p.Cause, p.Title = "scc "+file.Path, "No security context constraint admits the pod that "+text.Code(file.Path)+" builds"
-	p.Diagnosis = []string{"No manifest sets that ID. The pod is built at run time, and " + text.Place(file.Path, assigned.line) + " sets its " +
+	p.Diagnosis = []string{"The refused pod is built at run time, and " + text.Place(file.Path, assigned.line) + " sets its " +
 		text.Code(assigned.field) + " to " + text.Codes(f.ids...) + ", while OpenShift gives each namespace a range of its own."}
 	why := "On other clusters its image and volumes may need that ID, so the code must leave it out on OpenShift only, which is more than a safe edit."
 	if at := actsAs(f.ids).FindStringIndex(file.Text); at != nil {

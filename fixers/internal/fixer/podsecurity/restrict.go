@@ -46,8 +46,7 @@ func (v violation) restrict(env fixer.Env, p fixer.Proposal, copies []*pods.Pod)
 			}
 		}
 	}
-	p.Steps, p.Warnings = append(p.Steps, users.steps...), append(p.Warnings, users.warnings...)
-	return p
+	return users.complete(env, p)
 }
 
 func (v violation) obstacleIn(pod *pods.Pod, users *users) *obstacle {

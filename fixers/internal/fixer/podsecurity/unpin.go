@@ -70,8 +70,7 @@ func (f refusal) unpin(env fixer.Env, p fixer.Proposal, copies []*pods.Pod) fixe
 			p.Steps = append(p.Steps, removal(pod, pod.Written(), "the pod", context, mayChange))
 		}
 	}
-	p.Steps, p.Warnings = append(p.Steps, users.steps...), append(p.Warnings, users.warnings...)
-	return p
+	return users.complete(env, p)
 }
 
 func (f refusal) relianceOptions() []string {

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/fixperms/fixperms/fixers/internal/check"
 	"github.com/fixperms/fixperms/fixers/internal/fixer"
 	"github.com/fixperms/fixperms/fixers/internal/image"
 	"github.com/fixperms/fixperms/fixers/internal/install"
@@ -101,6 +102,15 @@ func (u *users) leaveRoot(c *pods.Container) string {
 		u.warnUnknown(c)
 	}
 	return ""
+}
+
+// complete adds the warnings and the Dockerfiles' edits, which are of no use where no manifest changes.
+func (u *users) complete(env fixer.Env, p fixer.Proposal) fixer.Proposal {
+	if len(u.steps) > 0 && check.Settle(env.Repo, p).Finding.Outcome != plan.Declined {
+		p.Steps = append(p.Steps, u.steps...)
+	}
+	p.Warnings = append(p.Warnings, u.warnings...)
+	return p
 }
 
 func (u *users) warn(warning string) { u.warnings = appendNew(u.warnings, warning) }

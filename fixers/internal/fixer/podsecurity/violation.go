@@ -114,7 +114,7 @@ func (v violation) notInManifests(env fixer.Env, p fixer.Proposal) fixer.Proposa
 		return p.Decline(plan.Unclear, "The message names neither the pod nor a container.")
 	}
 	p = p.Decline(plan.NotOurs, "No live manifest of this repository fits "+text.Codes(slices.Concat(appendNew(nil, v.pod.Stem), v.containers)...)+".")
-	p.Next = []string{"If one does under another name, point at it with `install=`."}
+	p.Next = []string{"If a manifest has it under another name, point at it with `install=`."}
 	if len(v.privileges) > 0 {
 		p.Diagnosis = append(p.Diagnosis, "The pod is refused for "+text.Codes(v.privileges...)+", which no added field can cure.")
 		p.Next = append(p.Next, privilegeOptions...)
@@ -123,7 +123,8 @@ func (v violation) notInManifests(env fixer.Env, p fixer.Proposal) fixer.Proposa
 		p.Reason = plan.NotEditable
 		p.Diagnosis = append(p.Diagnosis, "The pod may be the one that "+built[0].Place()+" builds at run time. Whether its image runs without root cannot be checked from there.")
 		if len(v.privileges) == 0 {
-			p.Next = append(p.Next, "In that code, set `RunAsNonRoot` and a `RuntimeDefault` seccomp profile on the pod. On each container, set `AllowPrivilegeEscalation` to false and drop `ALL` capabilities.")
+			p.Next = slices.Insert(p.Next, 0, "In that code, set `RunAsNonRoot` and a `RuntimeDefault` seccomp profile on the pod. "+
+				"On each container, set `AllowPrivilegeEscalation` to false and drop `ALL` capabilities.")
 		}
 	}
 	return p
