@@ -53,6 +53,14 @@ func TestEditsFollowTheirNeighbours(t *testing.T) {
 			"name: {{ .N }}\nlimits:\n  {{- toYaml .L | nindent 2 }}\n", "name: {{ .N }}\nkey: v\nlimits:\n  {{- toYaml .L | nindent 2 }}\n",
 			func(root *Node) ([]text.Edit, error) { return root.Add(Field{"key", String("v")}) },
 		},
+		"below an action that is folded": {
+			"a: {{ .A }}\nb: {{- toYaml .B\n  | nindent 2 }}\n", "a: {{ .A }}\nb: {{- toYaml .B\n  | nindent 2 }}\nkey: v\n",
+			func(root *Node) ([]text.Edit, error) { return root.Add(Field{"key", String("v")}) },
+		},
+		"last inside the block that holds the mapping": {
+			"{{- if .On }}\na:\n  b: 1\n{{- end }}\n", "{{- if .On }}\na:\n  b: 1\nkey: v\n{{- end }}\n",
+			func(root *Node) ([]text.Edit, error) { return root.Add(Field{"key", String("v")}) },
+		},
 		"sorted keys stay sorted": {
 			"- b: |\n    text\n  d: 1\n", "- a: \"no\"\n  b: |\n    text\n  c: {}\n  d: 1\n",
 			func(root *Node) ([]text.Edit, error) {

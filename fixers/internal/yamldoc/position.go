@@ -31,6 +31,9 @@ func (n *Node) End() int {
 		at += len("*") + len(n.yaml.Value)
 	case n.yaml.Kind == yaml.ScalarNode:
 		at = d.scalarEnd(n.yaml, at, n.column())
+		if d.templated { // an action that was folded goes on below the scalar that stands in for it
+			return min(d.actions().endOfAction(d.Start+at), d.End)
+		}
 	default:
 		return n.collectionEnd(at)
 	}

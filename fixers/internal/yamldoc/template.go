@@ -102,6 +102,15 @@ func (t *template) overlaps(start, end int) bool {
 	return i < len(t.spans) && t.spans[i].start < end
 }
 
+// endOfAction returns the end of the action that the offset lies inside, or else the offset.
+func (t *template) endOfAction(offset int) int {
+	i := sort.Search(len(t.spans), func(i int) bool { return t.spans[i].end > offset })
+	if i < len(t.spans) && t.spans[i].start < offset {
+		return t.spans[i].end
+	}
+	return offset
+}
+
 // A masking is a way to make a template parse. Each keeps every offset.
 type masking int
 
