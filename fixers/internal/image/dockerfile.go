@@ -32,12 +32,22 @@ type Instruction struct {
 
 var instruction = regexp.MustCompile(`(?m)^(?:\x{FEFF})?[ \t]*([A-Za-z]+)[ \t]+((?:[^\n]*\\[ \t]*\r?\n(?:[ \t]*(?:#[^\n]*)?\r?\n)*)*[^\r\n]*)`)
 
+var hereDocument = regexp.MustCompile(`<<-?["']?(\w+)`)
+
 var continuation = regexp.MustCompile(`\\[ \t]*\r?\n(?:[ \t]*(?:#[^\n]*)?\r?\n)*`)
 
 // Parse reads a Dockerfile with its default build arguments.
 func Parse(name, content string) *Dockerfile {
 	file, stages, variables := &Dockerfile{Path: name}, map[string]*Dockerfile{}, map[string]string{}
+	scriptEnd := 0
 	for _, at := range instruction.FindAllStringSubmatchIndex(content, -1) {
+		if at[0] < scriptEnd {
+			continue
+		}
+		if found := hereDocument.FindStringSubmatch(content[at[4]:at[5]]); found != nil {
+			scriptEnd = at[1] + strings.Index(content[at[1]:], "\n"+found[1])
+			at[5] = max(at[5], scriptEnd)
+		}
 		step := Instruction{Keyword: strings.ToUpper(content[at[2]:at[3]]), Line: text.Line(content, at[2]), Start: at[2], End: at[1], WorkDir: file.WorkDir()}
 		step.Args = expand(strings.TrimSpace(continuation.ReplaceAllString(content[at[4]:at[5]], " ")), variables)
 		words := step.Words()

@@ -150,7 +150,7 @@ func (c *Container) Dockerfile(catalog image.Catalog) *image.Dockerfile {
 	return catalog.Builder(c.Image, c.Node.Get("command").Strings())
 }
 
-var operatorName = regexp.MustCompile(`(^|-)(operator|controller|manager)$`)
+var operatorName = regexp.MustCompile(`(^|-)(operator|controller|controller-manager)$|^manager$`)
 
 // Operator reports whether the container looks like the one that runs an operator's controllers.
 func (c *Container) Operator() bool {

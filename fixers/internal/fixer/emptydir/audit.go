@@ -1,6 +1,7 @@
 package emptydir
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -16,12 +17,11 @@ import (
 // shellUse matches a script that makes a temporary file in the usual folder.
 var shellUse = regexp.MustCompile("(?m)\\bmktemp(?: -d)?[ \t]*(?:$|[)`;|&])|>[ \t]*/tmp/[\\w.-]+(?:[\\s;)]|$)")
 
-// audit finds containers with a read-only root and no /tmp whose command or Go code needs one.
+// audit finds containers with a read-only root and no /tmp whose command or Go code needs one,
+// or whose other copies have one.
 func audit(env fixer.Env) []fixer.Failure {
 	programs, images := openPrograms(env.Repo.Tree), image.Open(env.Repo.Tree)
-	survey := pods.LookAt(env.Repo, func(in *install.Install) bool {
-		return in.Mentions("readOnlyRootFilesystem") && (programs.useTemporaryFiles() || in.Mentions("mktemp", "> /tmp/", ">/tmp/"))
-	})
+	survey := pods.LookAt(env.Repo, func(in *install.Install) bool { return in.Mentions("readOnlyRootFilesystem") })
 	var failures []fixer.Failure
 	var seen []*pods.Container
 	for _, pod := range survey.Pods {
@@ -29,7 +29,7 @@ func audit(env fixer.Env) []fixer.Failure {
 			if pod.Incidental() || !readOnlyRoot(c) || mountOver(c, "/tmp") != nil || c.Env("TMPDIR") != "" || slices.Contains(seen, c) {
 				continue
 			}
-			why := whyNeeded(c, programs, c.Dockerfile(images))
+			why := cmp.Or(whyNeeded(c, programs, c.Dockerfile(images)), mountedElsewhere(survey, c))
 			if why == "" {
 				continue
 			}
@@ -56,6 +56,19 @@ func whyNeeded(c *pods.Container, programs *programs, file *image.Dockerfile) st
 	}
 	if place := programs.temporaryUse(c, file); place != "" {
 		return "its program makes a temporary file, at " + place
+	}
+	return ""
+}
+
+// mountedElsewhere says in prose which other copy of the container was given an emptyDir at /tmp, if any.
+func mountedElsewhere(survey *pods.Survey, c *pods.Container) string {
+	for _, pod := range survey.Copies(c.Pod) {
+		if other := c.In(pod); other != nil {
+			if m := mountOver(other, "/tmp"); m != nil && m.volume == "emptyDir" {
+				at := other.Copy("", "")
+				return "its copy at " + text.Place(at.Path, at.Line) + " has an emptyDir there"
+			}
+		}
 	}
 	return ""
 }

@@ -36,6 +36,8 @@ type clues struct {
 	initFailed bool
 	// mentioned has the other pods that the report names, which may be the writer or its operands.
 	mentioned []pods.Name
+	// chart is the one that the report installs.
+	chart string
 	// program is the name that the error's line begins with.
 	program  string
 	language *language
@@ -54,6 +56,7 @@ const (
 
 var (
 	operatorLog = regexp.MustCompile(`controller-runtime|Reconciler error|reconcileID|"controllerKind"|\bcontrollers?\.[A-Za-z]+\s|"logger": ?"controller`)
+	helmChart   = regexp.MustCompile(`\bhelm (?:install|upgrade)\b[^\n]*? (?:oci://)?[\w./-]+/([a-z0-9-]+)(?:\s|$)|helm\.sh/chart[=:] ?([a-z0-9-]+?)-v?\d+\.`)
 	mention     = regexp.MustCompile(`\b` + generatedName + `\b`)
 	failingPod  = regexp.MustCompile(`(?m)^\s*(?:\S+\s+)?(?:pod/)?(` + dnsName + `)\s+\d+/\d+\s+(Init:)?(?:CrashLoopBackOff|Error)`)
 
@@ -69,6 +72,9 @@ var (
 func readGeneralClues(log string) clues {
 	const mostMentions = 20
 	c := clues{operator: operatorLog.MatchString(log)}
+	if found := helmChart.FindStringSubmatch(log); found != nil {
+		c.chart = found[1] + found[2]
+	}
 	for _, name := range mention.FindAllString(log, mostMentions) {
 		c.mentioned = append(c.mentioned, pods.PodName(name))
 	}

@@ -50,6 +50,8 @@ func (s *search) weigh(c *pods.Container) suspect {
 	note(s.operator && c.Operator(), strong, "the log is a controller's")
 	note(s.workDir != "" && s.workDir != "/" && c.Node.Get("workingDir").Value() == s.workDir, strong, "the error lists its working folder "+text.Code(s.workDir))
 	note(len(s.program) > 3 && slices.Contains(words(names), s.program), strong, "the error comes from "+text.Code(s.program))
+	note(s.chart != "" && c.Pod.Install.ChartName() == s.chart && s.couldWrite(c, false), fair, "the report installs its chart")
+	note(slices.Contains(tellingWords(strings.ReplaceAll(s.line, s.path, "")), image.Name(c.Image)), weak, "the error names its image")
 	note(s.program == "mktemp" && strings.Contains(settings, "mktemp"), fair, "its command calls `mktemp`")
 	if m := mountOver(c, s.path); m != nil {
 		note(!m.writable(), fair, "it has a mount at "+text.Code(m.path))
@@ -77,8 +79,12 @@ func (s *search) couldWrite(c *pods.Container, podNamed bool) bool {
 	if c.Pod.Incidental() && !podNamed && c.Dockerfile(s.images) == nil {
 		return false
 	}
-	shellOnly := image.Toolbox(c.Image) || image.StockServer(c.Image)
-	return !image.Sidecar(c.Image) && (!shellOnly || s.language == nil)
+	return !image.Sidecar(c.Image)
+}
+
+// cannotWrite reports whether the container's image has no program that would word an error so.
+func (s *search) cannotWrite(c *pods.Container) bool {
+	return s.language != nil && (image.Toolbox(c.Image) || image.StockServer(c.Image))
 }
 
 var (

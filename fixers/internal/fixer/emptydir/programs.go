@@ -30,13 +30,11 @@ func openPrograms(files *tree.Tree) *programs {
 		needles = append(needles, "."+call+`(""`, "."+call+`("/tmp"`, "."+call+"(os.TempDir()")
 	}
 	p := &programs{files: files, users: gosrc.Containing(files, needles...), uses: map[string]string{}}
-	if p.useTemporaryFiles() {
+	if len(p.users) > 0 {
 		p.mains = files.Containing(tree.IsGoProgram, "\nfunc main() {")
 	}
 	return p
 }
-
-func (p *programs) useTemporaryFiles() bool { return len(p.users) > 0 }
 
 // temporaryUse names in prose a line at which the container's program makes a temporary file.
 // The file that builds its image may be nil.

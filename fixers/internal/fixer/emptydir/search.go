@@ -26,6 +26,9 @@ type search struct {
 func newSearch(env fixer.Env, w write) *search {
 	w.container = cmp.Or(env.Hints.Container, w.container)
 	needles := slices.Concat(w.pod.Needles(), tellingPaths(w.path), tellingWords(w.path), []string{w.container, w.workDir, w.program})
+	if w.chart != "" {
+		needles = append(needles, "name: "+w.chart)
+	}
 	for _, name := range w.mentioned {
 		needles = append(needles, name.Stem)
 	}
@@ -48,7 +51,8 @@ func (s *search) find(p fixer.Proposal) (*pods.Container, fixer.Proposal) {
 	var suspects []suspect
 	for _, c := range named {
 		found := s.weigh(c)
-		if found.weight >= fair || s.container != "" || s.couldWrite(c, how != nil || s.env.Hints.Install != "") {
+		plausible := found.weight >= fair || s.couldWrite(c, how != nil || s.env.Hints.Install != "")
+		if s.container != "" || plausible && !s.cannotWrite(c) {
 			suspects = append(suspects, found)
 		}
 	}

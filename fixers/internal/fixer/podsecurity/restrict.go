@@ -90,7 +90,31 @@ func (v violation) steps(pod *pods.Pod, users *users, mayChange func(*pods.Pod) 
 	confirmation := pod.Step("Kubernetes' own Pod Security checks admit "+text.Code(pod.Label())+" at "+profile,
 		func(after *pods.Pod) bool { return admitted(v.profile, after) }, func(*pods.Pod) bool { return true })
 	confirmation.Manual = pod.Copy(plan.Manual, "The pod could not be shown to meet "+profile+".")
+	if together, ok := inOne(steps, confirmation); ok {
+		return []fixer.Step{together}
+	}
 	return append(steps, confirmation)
+}
+
+// inOne joins the steps for one pod where the first option of each will do. That is the usual case,
+// and costs one render where they would cost one each.
+func inOne(steps []fixer.Step, confirmation fixer.Step) (fixer.Step, bool) {
+	var edits fixer.Option
+	for _, step := range steps {
+		if len(step.Options) == 0 {
+			return confirmation, false
+		}
+		edits = append(edits, step.Options[0]...)
+	}
+	before := confirmation.Expect.Install
+	edited, err := before.Repo.With(edits)
+	fails := func(step fixer.Step) bool { return !step.Expect.Holds(edited.Same(before)) }
+	if err != nil || len(edits) == 0 || fails(confirmation) || slices.ContainsFunc(steps, fails) {
+		return confirmation, false
+	}
+	confirmation.Options, confirmation.Fields = []fixer.Option{edits}, []string{"securityContext"}
+	confirmation.Note = "Adds the `securityContext` fields that the profile demands."
+	return confirmation, true
 }
 
 func addition(pod *pods.Pod, places []*yamldoc.Node, whose string, fields yamldoc.Map, holds, mayChange func(*pods.Pod) bool) fixer.Step {
