@@ -21,6 +21,18 @@ type task struct {
 	fixer.Failure
 	fixer  string
 	report int
+	// createsRole is set once its cure is known to give an account its first cluster-wide role.
+	createsRole bool
+}
+
+func rolesFirst(a, b task) int {
+	switch {
+	case a.createsRole == b.createsRole:
+		return 0
+	case a.createsRole:
+		return -1
+	}
+	return 1
 }
 
 // run deals with the tasks one after another, each on the files as the earlier ones left them.
@@ -36,15 +48,16 @@ func run(ctx context.Context, files fs.FS, opts plan.Options, find func(fixer.En
 	if opts.Hints, err = cleanHints(original, opts.Hints); err != nil {
 		return nil, err
 	}
-	p := &planner{original: fixer.Env{Repo: original, Options: opts}, repo: original, findings: []plan.Finding{}}
-	tasks, err := find(p.original)
+	env := fixer.Env{Repo: original, Options: opts}
+	tasks, err := find(env)
 	if err != nil {
 		return nil, err
 	}
-	for _, t := range tasks {
-		if p.take(t); ctx.Err() != nil {
-			break
-		}
+	p := takeAll(ctx, env, tasks)
+	if !slices.IsSortedFunc(tasks, rolesFirst) {
+		// The others may go into a new role, and a second run must find nothing left to do.
+		slices.SortStableFunc(tasks, rolesFirst)
+		p = takeAll(ctx, env, tasks)
 	}
 	if ctx.Err() != nil { // renders fail once it ends, and the plan would say less than it should
 		return nil, ctx.Err()
@@ -79,7 +92,15 @@ type planner struct {
 	programs []string
 }
 
-func (p *planner) take(t task) {
+func takeAll(ctx context.Context, env fixer.Env, tasks []task) *planner {
+	p := &planner{original: env, repo: env.Repo, findings: []plan.Finding{}}
+	for i := 0; i < len(tasks) && ctx.Err() == nil; i++ {
+		p.take(&tasks[i])
+	}
+	return p
+}
+
+func (p *planner) take(t *task) {
 	proposal := fixer.Proposal{Finding: plan.Finding{Cause: t.Key, Title: "The " + text.Code(t.fixer) + " fixer is off"}}.
 		Decline(plan.Disallowed, "The repository's config turns off the fixer that handles this error.")
 	if !slices.Contains(p.original.Policy.Disabled, t.fixer) {
@@ -91,6 +112,7 @@ func (p *planner) take(t task) {
 	if repeat || needless && t.Evidence == "" {
 		return
 	}
+	t.createsRole = slices.ContainsFunc(proposal.Steps, func(s fixer.Step) bool { return slices.Contains(s.Creates, "ClusterRoleBinding") })
 	result := check.Settle(p.repo, proposal)
 	if needless && p.repo != p.original.Repo && len(t.Propose(p.original).Steps) > 0 {
 		f := &result.Finding

@@ -30,7 +30,8 @@ func Plural(kind string) string {
 var builtin = sync.OnceValue(func() []Resource {
 	var resources []Resource
 	for gvk := range scheme.Scheme.AllKnownTypes() {
-		if gvk.Group != "extensions" && scheme.Scheme.Recognizes(gvk.GroupVersion().WithKind(gvk.Kind+"List")) {
+		listable := scheme.Scheme.Recognizes(gvk.GroupVersion().WithKind(gvk.Kind + "List"))
+		if gvk.Group != "extensions" && (listable || strings.HasSuffix(gvk.Kind, "Review")) {
 			resources = append(resources, Resource{gvk.Group, Plural(gvk.Kind), gvk.Kind})
 		}
 	}
@@ -71,6 +72,11 @@ func find(resources []Resource, name string) (Resource, bool) {
 	return Resource{}, false
 }
 
+// MayExist is false for a resource that its built-in group does not have.
+func MayExist(group, plural string) bool {
+	return !scheme.Scheme.IsGroupRegistered(group) || slices.ContainsFunc(builtin(), func(r Resource) bool { return r.Group == group && r.Plural == plural })
+}
+
 // IsCustomGroup reports whether an API group is some project's own, and not the platform's.
 func IsCustomGroup(group string) bool {
 	return strings.Contains(group, ".") && !strings.HasSuffix(group, ".openshift.io") && !strings.HasSuffix(group, ".coreos.com") &&
@@ -104,6 +110,13 @@ var clusterScoped = map[string]string{
 	"project.openshift.io":         "*",
 	"security.openshift.io":        "securitycontextconstraints",
 	"user.openshift.io":            "*",
+}
+
+// Namespaced reports whether a resource, or a subresource's parent, is known to have a namespace.
+func Namespaced(repo *install.Repo, group, resource string) bool {
+	parent, _, _ := strings.Cut(resource, "/")
+	known := func(r Resource) bool { return r.Group == group && r.Plural == parent }
+	return !ClusterScoped(repo, group, resource) && (slices.ContainsFunc(builtin(), known) || IsCustomGroup(group) && slices.ContainsFunc(Own(repo), known))
 }
 
 // ClusterScoped reports whether a resource, or a subresource's parent, is known to have no namespace.

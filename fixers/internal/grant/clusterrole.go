@@ -20,6 +20,7 @@ func (p *planner) addClusterRole(step *fixer.Step, t target) {
 	rules := markers.RulesValue(access.Rules(t.missing))
 	h := slices.MaxFunc(t.Account.Holdings, func(a, b access.Holding) int { return access.Breadth(a.Role.Rules) - access.Breadth(b.Role.Rules) })
 	step.Manual = p.manual(h.Role.Path(), h.Role.Line(), t.missing, "Bind a new ClusterRole to "+text.Code(access.Display(t.Account.Name))+" with")
+	step.Creates = []string{access.KindClusterRole, "ClusterRoleBinding"} // OLM makes them of a CSV's entry
 	if t.Account.Model.Install.Kind == install.Bundle {
 		step.Fields = []string{access.KindCSVClusterPermissions}
 		step.Note = "The CSV's `clusterPermissions` gain an entry with " + access.Describe(t.missing) + "."
@@ -29,7 +30,6 @@ func (p *planner) addClusterRole(step *fixer.Step, t target) {
 		}
 		return
 	}
-	step.Creates = []string{access.KindClusterRole, "ClusterRoleBinding"}
 	step.Note = "A new ClusterRole and its binding give " + access.Describe(t.missing) + ", and nothing else, cluster-wide."
 	if h.Binding == nil {
 		return

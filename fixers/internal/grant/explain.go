@@ -47,11 +47,11 @@ func (p *planner) explainNoChange() fixer.Proposal {
 			"Otherwise limit the namespaces that the operator watches.")
 		return p.proposal.Decline(plan.Unsafe, who+" already holds "+what+" in "+installsOf(p.scoped)+", in the namespaces that its bindings name. It was refused "+
 			where+". Scope is the installer's choice, and widening it here would widen it for every user.")
-	case len(namespaced) > 0 && (p.Scope == Cluster || p.Scope == OtherNamespace):
+	case (p.Scope == Cluster || p.Scope == OtherNamespace) && slices.ContainsFunc(namespaced, func(a *access.Account) bool { return len(p.candidates(a)) > 0 }):
 		p.remind("Limit the operator to the namespace that it is installed for, as with `WATCH_NAMESPACE`. To give it a cluster-wide role instead, " +
 			"allow that grant as cluster-wide in " + configFile + ".")
-		return p.proposal.Decline(plan.Disallowed, who+" was refused "+where+", but "+installsOf(namespaced)+
-			" binds its roles in one namespace only. A namespaced install stays namespaced.")
+		return p.proposal.Decline(plan.Disallowed, who+" was refused "+where+", but in "+installsOf(namespaced)+
+			" its roles are bound in one namespace only. A namespaced install stays namespaced.")
 	case len(namespaced) > 0:
 		p.remind("Give the account a role of its own, with " + what + ".")
 		return p.proposal.Decline(plan.NotEditable, "In "+installsOf(namespaced)+", "+who+

@@ -23,8 +23,8 @@ var dangers = []struct{ groups, resources, verbs, why string }{
 	{"core", "namespaces", "update patch", "A namespace's labels decide its Pod Security level and its network policies."},
 	{
 		"core apps batch extensions apps.openshift.io",
-		"pods replicationcontrollers deployments replicasets statefulsets daemonsets jobs cronjobs deploymentconfigs", "create update patch",
-		"Whoever controls a workload can use any service account and Secret of its namespace.",
+		"pods replicationcontrollers deployments replicasets statefulsets daemonsets jobs cronjobs deploymentconfigs", "create",
+		"Whoever creates a workload can use any service account and Secret of its namespace.",
 	},
 	{"certificates.k8s.io", "certificatesigningrequests certificatesigningrequests/approval signers", "create update patch approve sign", "Requesting and approving certificates yields credentials for any user."},
 	{"admissionregistration.k8s.io", "validatingwebhookconfigurations mutatingwebhookconfigurations", writes, "A webhook sees, and may change, every object written to the cluster."},

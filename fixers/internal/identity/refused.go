@@ -46,7 +46,7 @@ func Refused(env fixer.Env, refusal Refusal, p fixer.Proposal) (Identity, fixer.
 	case len(products) > 1:
 		return Identity{}, p.Ask("install", Paths(products), "The service account "+name+" fits several different products in this repository equally well."), false
 	case len(products) == 0:
-		return Identity{}, explainStranger(refusal, models, p), false
+		return Identity{}, explainStranger(env.Repo, refusal, models, p), false
 	}
 	p.Diagnosis = append(p.Diagnosis, "The error names the service account "+name+", which "+how+".")
 	return products[0], p, true
@@ -125,7 +125,7 @@ func (id Identity) created() bool {
 	})
 }
 
-func explainStranger(refusal Refusal, models []*access.Model, p fixer.Proposal) fixer.Proposal {
+func explainStranger(repo *install.Repo, refusal Refusal, models []*access.Model, p fixer.Proposal) fixer.Proposal {
 	var own []string
 	for _, account := range Bound(models) {
 		if name := access.Display(account.Name); account.Created() && !slices.Contains(own, name) {
@@ -133,7 +133,15 @@ func explainStranger(refusal Refusal, models []*access.Model, p fixer.Proposal) 
 		}
 	}
 	name := text.Code(refusal.Name)
+	for _, i := range repo.Installs() {
+		if i.Standing != install.Live && len(stem(refusal.Name)) > 0 && i.Mentions(refusal.Name) && i.Mentions("verbs") {
+			p.Copies = append(p.Copies, plan.Copy{Path: i.Path, Status: plan.LeftAlone, Note: i.Why})
+		}
+	}
 	switch {
+	case len(p.Copies) > 0:
+		p.Next = append(p.Next, "If one of them should be kept up to date, have `.github/fixperms.yml` treat its path as live.")
+		return p.Decline(plan.NotOurs, "No live install creates the service account "+name+". The name appears only in copies that are left alone.")
 	case len(own) == 0:
 		p.Next = append(p.Next, "Ship a ServiceAccount, a role and a binding with the workload, and set its `serviceAccountName`. Later denials can then be fixed.")
 		return p.Decline(plan.NotOurs, "No install in this repository creates a service account and binds a role to it, so there is no role of "+name+" to extend.")

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/fixperms/fixperms/fixers/internal/tree"
+	"github.com/fixperms/fixperms/fixers/internal/yamldoc"
 )
 
 var manifestName = regexp.MustCompile(`(?i)\.(ya?ml|json)(\.(in|j2|jinja2?|te?mpl|template|tpl|gotmpl|envsubst|sed|base))?$|\.(j2|tmpl|gotmpl)$`)
@@ -21,6 +22,9 @@ func isManifest(name string) bool {
 func discover(r *Repo) []*recipe {
 	taken := map[string]bool{}
 	recipes := slices.Concat(findCharts(r, taken), findKustomizations(r, taken))
+	if len(recipes) > 0 {
+		r.renderer.Prepare()
+	}
 	loose := r.Containing(func(name string) bool { return !taken[name] && isManifest(name) }, "kind:", `"kind"`)
 	recipes = append(recipes, findBundles(r, loose, taken)...)
 	loose = slices.DeleteFunc(loose, func(name string) bool { return taken[name] })
@@ -44,8 +48,12 @@ func byFolder(names []string) map[string][]string {
 	return folders
 }
 
+// holdsKind tells from the text alone, so in a list of objects a mere mention of the kind counts.
 func (r *Repo) holdsKind(name string, kinds ...string) bool {
-	return slices.ContainsFunc(objectsIn(r.Docs(name)), func(o *Object) bool { return slices.Contains(kinds, o.Kind) })
+	return slices.ContainsFunc(r.Docs(name), func(doc *yamldoc.Doc) bool {
+		found := doc.Kind()
+		return slices.ContainsFunc(kinds, func(kind string) bool { return found == kind || isList(found) && strings.Contains(doc.Text(), kind) })
+	})
 }
 
 func (r *Repo) holdsBinding(name string) bool {
@@ -78,7 +86,9 @@ func findBundles(r *Repo, loose []string, taken map[string]bool) []*recipe {
 // findPlain makes an install of each file that stands on its own, and of what is left in each folder.
 func findPlain(r *Repo, loose []string) []*recipe {
 	var recipes, folders []*recipe
-	loose = slices.DeleteFunc(loose, func(name string) bool { return len(objectsIn(r.Docs(name))) == 0 })
+	loose = slices.DeleteFunc(loose, func(name string) bool {
+		return !slices.ContainsFunc(r.Docs(name), func(doc *yamldoc.Doc) bool { return doc.Kind() != "" })
+	})
 	grouped := byFolder(loose)
 	for _, folder := range slices.Sorted(maps.Keys(grouped)) {
 		rest := &recipe{Kind: Plain, Path: folder}

@@ -70,7 +70,9 @@ type recipeVersion struct {
 // String names the install in prose.
 func (i *Install) String() string {
 	name := "the " + string(i.Kind) + " " + text.Code(i.Path)
-	if i.Path == "." {
+	if i.Kind == Plain && len(i.Files) == 1 {
+		name = "the " + string(i.Kind) + " " + text.Code(i.Files[0])
+	} else if i.Path == "." {
 		name = "the " + string(i.Kind) + " at the top of the repository"
 	}
 	if i.Values != "" {

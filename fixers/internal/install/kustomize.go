@@ -1,8 +1,9 @@
 package install
 
 import (
+	"cmp"
 	"errors"
-	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -19,15 +20,10 @@ func (i *Install) readKustomization() *content {
 	if structure.renderErr != nil {
 		return structure
 	}
-	// CRDs' schemas are most of the bytes and of the time. Only a patch of one needs them.
-	slim := maps.Clone(files)
 	for name, content := range files {
-		slim[name] = withoutSchemas(content)
+		files[name] = withoutSchemas(content) // they are most of the bytes, and of the time
 	}
-	result, err := i.Repo.renderer.Render(render.Request{Kustomization: i.Path, Files: slim})
-	if err != nil && !isLimit(err) && strings.Contains(err.Error(), "openAPIV3Schema") {
-		result, err = i.Repo.renderer.Render(render.Request{Kustomization: i.Path, Files: files})
-	}
+	result, err := i.Repo.renderer.Render(render.Request{Kustomization: i.Path, Files: files})
 	if err != nil {
 		if structure.renderErr = err; isLimit(err) {
 			i.Repo.Skip(i.Path, "It was read by its structure only, because "+err.Error()+".")
@@ -45,13 +41,18 @@ func (i *Install) readKustomization() *content {
 }
 
 // buildable returns the kustomization file as today's kustomize can build it from what is committed:
-// without resources that a build makes, and with the old list of `patches` under its present name.
+// without resources that a build makes or patches of CRDs, and with an old `patches` under its present name.
 func (k *kustomization) buildable(r *Repo) string {
 	name := k.others[0]
 	root, content := r.Root(name), r.Text(name)
 	var edits []text.Edit
-	for _, list := range []*yamldoc.Node{root.Get("bases"), root.Get("resources")} {
-		absent := slices.DeleteFunc(list.Items(), func(item *yamldoc.Node) bool { return !slices.Contains(k.absent, item.Value()) })
+	for _, key := range []string{"bases", "resources", "patches", "patchesJson6902", "patchesStrategicMerge"} {
+		list := root.Get(key)
+		absent := slices.DeleteFunc(list.Items(), func(item *yamldoc.Node) bool {
+			patch := cmp.Or(item.Get("path").Value(), item.Value())
+			ofCRD := item.Get("target", "kind").Value() == crdKind || strings.HasPrefix(key, "patches") && r.holdsKind(path.Join(k.folder, patch), crdKind)
+			return !ofCRD && !slices.Contains(k.absent, item.Value())
+		})
 		removals, _ := list.Remove(absent...) // where it fails, so does the build, and says why
 		edits = append(edits, removals...)
 	}

@@ -29,6 +29,9 @@ type Object struct {
 	prefix, suffix, namespace string
 }
 
+// isList is true of OpenShift's Template too.
+func isList(kind string) bool { return kind == "Template" || strings.HasSuffix(kind, "List") }
+
 // objectsIn lists the documents that have a kind, and the items of those that are lists.
 func objectsIn(docs []*yamldoc.Doc) []*Object {
 	var objects []*Object
@@ -37,7 +40,7 @@ func objectsIn(docs []*yamldoc.Doc) []*Object {
 		if kind == "" {
 			continue
 		}
-		if kind != "Template" && !strings.HasSuffix(kind, "List") {
+		if !isList(kind) {
 			objects = append(objects, &Object{Kind: kind, Path: doc.Path(), doc: doc})
 			continue
 		}

@@ -130,18 +130,18 @@ func retireReleases(r *Repo, recipes []*recipe) {
 			current = append(current, found)
 		}
 	}
-	newest := map[string]release{}
+	newest := map[string]string{}
 	for _, one := range releases {
-		if semver.Compare(one.version, newest[one.series].version) > 0 {
-			newest[one.series] = one
+		for _, series := range []string{one.series, one.shelf()} {
+			newest[series] = higher(newest[series], one.version)
 		}
 	}
 	heads := channelHeads(r)
 	for _, one := range releases {
 		if at := slices.IndexFunc(current, func(c release) bool { return c.supersedes(r, one) }); at >= 0 {
 			one.retire("It is a released version; " + text.Code(current[at].Path) + " is the current one.")
-		} else if latest := newest[one.series]; latest.version != one.version {
-			one.retire("It is a released version; " + text.Code(latest.version[1:]) + " is the current one.")
+		} else if latest := higher(newest[one.series], newest[one.shelf()]); latest != one.version {
+			one.retire("It is a released version; " + text.Code(latest[1:]) + " is the current one.")
 		}
 		if channel := heads[csvName(r, one.recipe)]; channel != "" && one.Standing == Dead {
 			one.Why += " It heads the channel " + text.Code(channel) + ", which needs a release of its own to get the fix."
@@ -149,13 +149,25 @@ func retireReleases(r *Repo, recipes []*recipe) {
 	}
 }
 
+func higher(a, b string) string {
+	if semver.Compare(a, b) > 0 {
+		return a
+	}
+	return b
+}
+
+// shelf returns the path up to the version, which stays the same where a package was renamed.
+func (c release) shelf() string {
+	return string(c.Kind) + " " + c.Path[:releaseVersion.FindStringIndex(c.Path)[0]]
+}
+
 // supersedes reports whether an install without a version is what the released one was cut from.
 // Bundles for several catalogues can stand side by side, some versioned and some not.
 func (c release) supersedes(r *Repo, released release) bool {
 	if released.Kind == Bundle {
 		seriesFolder := path.Dir(released.Path[:releaseVersion.FindStringIndex(released.Path)[0]] + "x")
-		return c.Kind == Bundle && c.series == released.series &&
-			(tree.HasFolder(c.Path, "bundle", "latest") || seriesFolder != "." && tree.Inside(c.Path, seriesFolder))
+		return c.Kind == Bundle && c.series == released.series && (semver.Compare("v"+releaseVersion.FindString(csvName(r, c.recipe)), released.version) >= 0 ||
+			tree.HasFolder(c.Path, "bundle", "latest") || seriesFolder != "." && tree.Inside(c.Path, seriesFolder))
 	}
 	if released.Kind == Chart {
 		return c.Kind == Chart && r.install(c.recipe).ChartName() == r.install(released.recipe).ChartName()

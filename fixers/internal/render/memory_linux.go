@@ -17,6 +17,6 @@ func limitMemory(bytes uint64) error {
 	if _, err := fmt.Sscan(string(statm), &other, &other, &other, &other, &other, &dataPages); err != nil {
 		return err
 	}
-	limit := dataPages*uint64(os.Getpagesize()) + bytes //nolint:gosec // a page size is positive
+	limit := dataPages*uint64(os.Getpagesize()) + bytes
 	return syscall.Setrlimit(syscall.RLIMIT_DATA, &syscall.Rlimit{Cur: limit, Max: limit})
 }

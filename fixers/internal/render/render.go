@@ -54,7 +54,7 @@ type response struct {
 
 // A Renderer owns one child process, which it starts when needed. It is not safe for concurrent use.
 type Renderer struct {
-	ctx   context.Context //nolint:containedctx // the renderer lives for one call of the engine
+	ctx   context.Context
 	child *child
 	spent time.Duration
 }
@@ -100,6 +100,9 @@ func (r *Renderer) Render(request Request) (Result, error) {
 	return answer.Result, nil
 }
 
+// Prepare starts the child ahead of its first request. Render reports any failure.
+func (r *Renderer) Prepare() { _ = r.start() }
+
 func (r *Renderer) start() error {
 	if r.child != nil {
 		return nil
@@ -111,8 +114,8 @@ func (r *Renderer) start() error {
 	if err != nil {
 		return err
 	}
-	process := exec.CommandContext(r.ctx, self, childArgument) //nolint:gosec // this very program
-	process.Env, process.Dir = []string{}, "/"                 // no PATH, so kustomize finds no git
+	process := exec.CommandContext(r.ctx, self, childArgument)
+	process.Env, process.Dir = []string{}, "/" // no PATH, so kustomize finds no git
 	var in io.Writer
 	var out io.Reader
 	if in, err = process.StdinPipe(); err != nil {

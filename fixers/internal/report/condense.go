@@ -32,7 +32,11 @@ var (
 // Condense streams a log and keeps its start, and from there on only the lines around one that
 // holds a keyword and is no repeat. Keywords are in lower case.
 func Condense(log io.Reader, keywords []string) (string, error) {
-	limited := &io.LimitedReader{R: log, N: MaxSize + 1}
+	return condense(log, keywords, MaxSize)
+}
+
+func condense(log io.Reader, keywords []string, longest int64) (string, error) {
+	limited := &io.LimitedReader{R: log, N: longest + 1}
 	lines := bufio.NewReaderSize(transform.NewReader(limited, unicode.BOMOverride(transform.Nop)), longestLine)
 	c := condenser{seed: maphash.MakeSeed(), seen: map[uint64]bool{}}
 	for _, keyword := range keywords {
@@ -67,10 +71,14 @@ type condenser struct {
 
 func (c *condenser) take(line []byte) {
 	if c.isNews(line) {
-		for i := max(c.waiting-contextLines, 0); i < c.waiting; i++ {
+		context := contextLines
+		if c.kept.Len() > keptAtMost/2 { // leave room for the errors themselves
+			context = 0
+		}
+		for i := max(c.waiting-context, 0); i < c.waiting; i++ {
 			c.kept.Write(c.recent[i%contextLines])
 		}
-		c.waiting, c.owed = 0, contextLines+1
+		c.waiting, c.owed = 0, context+1
 	}
 	if c.owed > 0 || c.kept.Len() < keptWhole {
 		c.kept.Write(line)
@@ -97,7 +105,8 @@ func (c *condenser) isNews(line []byte) bool {
 	var hash maphash.Hash
 	hash.SetSeed(c.seed)
 	for word := range bytes.FieldsFuncSeq(c.folded, func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') }) {
-		if !bytes.ContainsAny(word, "0123456789") && len(bytes.Trim(word, "abcdef")) > 0 {
+		// The suffixes that Kubernetes generates have no vowels.
+		if !bytes.ContainsAny(word, "0123456789") && bytes.ContainsAny(word, "aeiouy") && len(bytes.Trim(word, "abcdef")) > 0 {
 			_, _ = hash.Write(word) // it never fails
 		}
 	}

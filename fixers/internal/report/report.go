@@ -30,7 +30,7 @@ func New(raw string) *Report {
 	for i := range len(r.Text) {
 		if c := r.Text[i]; c > ' ' {
 			squeezed = append(squeezed, c)
-			r.origin = append(r.origin, int32(i)) //nolint:gosec // Condense keeps reports far below 2 GiB
+			r.origin = append(r.origin, int32(i))
 		}
 	}
 	r.squeezed = string(squeezed)

@@ -61,7 +61,8 @@ func (f refusal) propose(env fixer.Env) fixer.Proposal {
 	// The best evidence decides alone. Going on to the next where its kind is granted already would
 	// grant one more kind with every run.
 	suspects := fromLog(f.record, known)
-	if len(suspects) == 0 {
+	ownsNothing := len(suspects) > 0 && !slices.ContainsFunc(sites, func(s ownerrefs.Site) bool { return s.Owner.Name == "" || s.Owner.Name == suspects[0].Kind })
+	if len(suspects) == 0 || ownsNothing && len(inCode) > 0 {
 		suspects = inCode
 	}
 	if len(suspects) == 0 {

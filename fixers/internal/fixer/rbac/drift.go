@@ -6,6 +6,7 @@ import (
 
 	"github.com/fixperms/fixperms/fixers/internal/access"
 	"github.com/fixperms/fixperms/fixers/internal/catalog"
+	"github.com/fixperms/fixperms/fixers/internal/denial"
 	"github.com/fixperms/fixperms/fixers/internal/fixer"
 	"github.com/fixperms/fixperms/fixers/internal/grant"
 	"github.com/fixperms/fixperms/fixers/internal/identity"
@@ -144,17 +145,30 @@ func (d drift) propose(env fixer.Env) fixer.Proposal {
 		source = "its `+kubebuilder:rbac` markers"
 	}
 	p.Diagnosis = []string{"The permissions of " + text.Code(d.name) + " come from " + source + ". In " + stale.String() + " it lacks rules on " + text.Codes(targets...) + "."}
+	// Nobody was refused these yet, and a copy may leave one out on purpose.
+	var sensitive []access.Permission
+	request.Needs = slices.DeleteFunc(request.Needs, func(need grant.Need) bool {
+		if grant.Danger(need.Permission) == "" {
+			return false
+		}
+		sensitive = append(sensitive, need.Permission)
+		return true
+	})
+	if len(sensitive) > 0 {
+		p.Next = []string{"Add by hand, if this copy needs them, the sensitive grants that an audit never copies: " + access.Describe(sensitive) + "."}
+	}
+	if len(request.Needs) == 0 {
+		return p.Decline(plan.Disallowed)
+	}
 	return grant.Propose(env, identity.Identity{Name: d.name, Accounts: []*access.Account{account}, Models: sharing(model)}, request, p)
 }
 
-// plausible rules out what scaffolding and templates leave in a role: subresources that do not
-// exist cannot be missed, and a name with an action in it means nothing elsewhere.
+// plausible rules out what no request can miss: misspelt names, a resource in the wrong group,
+// and a list of subresources.
 func plausible(p access.Permission) bool {
 	resource, sub, _ := strings.Cut(p.Resource, "/")
-	if builtin, ok := catalog.Builtin(resource); ok && builtin.Group != p.Group && !catalog.IsCustomGroup(p.Group) && p.Resource != "events" {
-		return false // the product of a rule's groups and resources
-	}
-	return !strings.ContainsAny(p.Group+p.Resource+p.Name, "{$") && (sub == "" || p.Verb != "list" && p.Verb != "watch")
+	_, valid := denial.Denial{Permissions: []access.Permission{p}}.Validate()
+	return valid && catalog.MayExist(p.Group, resource) && (sub == "" || p.Verb != "list" && p.Verb != "watch")
 }
 
 // sharing returns the model with those of the other installs that use one of its roles' files.

@@ -113,7 +113,7 @@ func (r refusal) request(env fixer.Env) grant.Request {
 		request.Needs = append(request.Needs, grant.Need{Permission: p, Why: why})
 		// Only a list or a watch can span namespaces, so any other call at cluster scope shows a resource that has none.
 		single := !r.Escalation && p.Verb != "list" && p.Verb != "watch" && p.Verb != "deletecollection" && (r.Object != "" || p.Verb == "create")
-		if request.Scope == grant.Cluster && (single || catalog.ClusterScoped(env.Repo, p.Group, p.Resource)) {
+		if request.Scope == grant.Cluster && (single && !catalog.Namespaced(env.Repo, p.Group, p.Resource) || catalog.ClusterScoped(env.Repo, p.Group, p.Resource)) {
 			request.ClusterScoped = true
 		}
 	}
