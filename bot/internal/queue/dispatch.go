@@ -32,17 +32,22 @@ func (q *Queue) nudge() {
 // dispatchUntil dispatches when nudged, and on a timer for what time or other processes bring.
 func (q *Queue) dispatchUntil(ctx context.Context, stop <-chan struct{}) {
 	timer := time.Tick(250 * time.Millisecond)
-	for {
-		if err := q.transact(ctx, func(tx *sql.Tx) error { return q.dispatch(ctx, tx) }); err != nil && ctx.Err() == nil {
+	for step := q.tidy; ; {
+		started := time.Now()
+		if err := q.exclusively(ctx, step); err != nil && ctx.Err() == nil {
 			q.options.Log.Warn("dispatching jobs", "error", err)
 		}
+		// A long backlog makes a round slow, and deliveries need the database too.
+		time.Sleep(min(time.Since(started), 100*time.Millisecond))
 		select {
 		case <-stop:
 			return
 		case <-ctx.Done():
 			return
 		case <-q.wake:
+			step = q.dispatch
 		case <-timer:
+			step = q.tidy
 		}
 	}
 }
@@ -50,9 +55,6 @@ func (q *Queue) dispatchUntil(ctx context.Context, stop <-chan struct{}) {
 // dispatch hands River the oldest job of each lane that has none there. One installation gets at
 // most half of a process's workers, so that it cannot starve the others.
 func (q *Queue) dispatch(ctx context.Context, tx *sql.Tx) error {
-	if err := q.tidy(ctx, tx); err != nil {
-		return err
-	}
 	active, err := placed(ctx, tx, `state IN ('available', 'running', 'retryable', 'scheduled')`)
 	if err != nil {
 		return err
@@ -81,10 +83,9 @@ func (q *Queue) dispatch(ctx context.Context, tx *sql.Tx) error {
 	return nil
 }
 
-// tidy takes the dispatcher's lock, and frees the lanes that are held by jobs that are not at work.
+// tidy frees the lanes that are held by jobs that are not at work, and then dispatches.
 func (q *Queue) tidy(ctx context.Context, tx *sql.Tx) error {
 	for _, statement := range []string{
-		q.store.lock,
 		// River alone would wait an hour before it took a job's process for dead.
 		`UPDATE river_job SET state = 'available' WHERE state = 'running' AND ` + q.store.abandoned,
 		// River gives these states to jobs that wait more than a few seconds for their next attempt.
@@ -94,7 +95,7 @@ func (q *Queue) tidy(ctx context.Context, tx *sql.Tx) error {
 			return err
 		}
 	}
-	return nil
+	return q.dispatch(ctx, tx)
 }
 
 func placed(ctx context.Context, tx *sql.Tx, condition string) ([]placedJob, error) {
@@ -114,12 +115,16 @@ func placed(ctx context.Context, tx *sql.Tx, condition string) ([]placedJob, err
 	return jobs, rows.Err()
 }
 
-func (q *Queue) transact(ctx context.Context, do func(*sql.Tx) error) error {
+// exclusively runs a step in a transaction, while no other dispatcher runs one.
+func (q *Queue) exclusively(ctx context.Context, step func(context.Context, *sql.Tx) error) error {
 	tx, err := q.store.db.BeginTx(context.WithoutCancel(ctx), nil)
 	if err != nil {
 		return err
 	}
-	if err := do(tx); err != nil {
+	if _, err = tx.ExecContext(ctx, q.store.lock); err == nil {
+		err = step(ctx, tx)
+	}
+	if err != nil {
 		return errors.Join(err, tx.Rollback())
 	}
 	return tx.Commit()

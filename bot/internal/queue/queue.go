@@ -8,7 +8,6 @@ package queue
 import (
 	"context"
 	"database/sql"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -58,6 +57,7 @@ type Queue struct {
 	options Options
 	store   *store
 	client  *river.Client[*sql.Tx]
+	intake  intake
 	wake    chan struct{}
 }
 
@@ -120,23 +120,6 @@ func migrate(ctx context.Context, driver riverdriver.Driver[*sql.Tx]) error {
 	}
 	_, err = migrator.Migrate(ctx, rivermigrate.DirectionUp, nil)
 	return err
-}
-
-// Add stores a job durably, and reports whether its delivery is new.
-func (q *Queue) Add(ctx context.Context, job Job) (bool, error) {
-	place := lane{Name: fmt.Sprintf("repository-%d", job.Repository), Installation: job.Installation}
-	metadata, err := json.Marshal(place)
-	if err != nil {
-		return false, err
-	}
-	result, err := q.client.Insert(context.WithoutCancel(ctx), job, &river.InsertOpts{
-		Pending: true, Queue: place.Name, Metadata: metadata, UniqueOpts: river.UniqueOpts{ByArgs: true},
-	})
-	if err != nil {
-		return false, err
-	}
-	q.nudge()
-	return !result.UniqueSkippedAsDuplicate, nil
 }
 
 // Run works jobs until ctx ends, and then lets those that are running finish. The rest stay stored.

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -22,6 +23,7 @@ type workFunc = func(ctx context.Context, job Job, attempt int) error
 var contract = map[string]func(t *testing.T, database string){
 	"a repository's jobs run one at a time, in order": testLanes,
 	"a busy installation does not starve another":     testFairness,
+	"a burst with repeats is stored once each":        testBurst,
 	"failures are retried in the right way":           testRetries,
 }
 
@@ -141,6 +143,29 @@ func (j *journal) fill(queues ...*Queue) {
 func testLanes(t *testing.T, database string) {
 	j := newJournal(t)
 	j.fill(start(t, database, j.work))
+}
+
+func testBurst(t *testing.T, database string) {
+	const distinct = 3 * maxBatch
+	q := open(t, database, nil)
+	var fresh [distinct]atomic.Int32
+	var senders sync.WaitGroup
+	for i := range 2 * distinct {
+		senders.Go(func() {
+			if isNew, err := q.Add(t.Context(), Job{Delivery: fmt.Sprint(i / 2)}); err != nil {
+				t.Error(err)
+			} else if isNew {
+				fresh[i/2].Add(1)
+			}
+		})
+	}
+	senders.Wait()
+	awaitDepth(t, q, distinct)
+	for i := range fresh {
+		if n := fresh[i].Load(); n != 1 {
+			t.Errorf("delivery %d was new %d times", i, n)
+		}
+	}
 }
 
 func testFairness(t *testing.T, database string) {

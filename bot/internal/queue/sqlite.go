@@ -25,10 +25,11 @@ func openSQLite(ctx context.Context, path string) (*store, error) {
 	} else if !errors.Is(err, os.ErrExist) {
 		return nil, err
 	}
-	db, err := sql.Open("sqlite", "file:"+(&url.URL{Path: path}).EscapedPath()+sqliteSettings)
+	connector, err := sqlite.NewConnector("file:" + (&url.URL{Path: path}).EscapedPath() + sqliteSettings)
 	if err != nil {
 		return nil, err
 	}
+	db := sql.OpenDB(preparingConnector{connector})
 	db.SetMaxOpenConns(1)
 	driver := riversqlite.New(db)
 	if _, err = db.ExecContext(ctx, `BEGIN EXCLUSIVE; COMMIT`); err == nil {

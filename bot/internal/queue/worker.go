@@ -2,11 +2,9 @@ package queue
 
 import (
 	"context"
-	"database/sql"
 	"time"
 
 	"github.com/riverqueue/river"
-	"github.com/riverqueue/river/riverdriver"
 
 	"github.com/fixperms/fixperms/bot/internal/retry"
 )
@@ -27,12 +25,12 @@ func (w *worker) Work(ctx context.Context, job *river.Job[Job]) error {
 	if err != nil {
 		return err
 	}
-	// River would record the end a moment later, in a batch, while the lane's next job waited.
-	defer w.queue.nudge()
-	return w.queue.transact(ctx, func(tx *sql.Tx) error {
-		_, err := river.JobCompleteTx[riverdriver.Driver[*sql.Tx]](ctx, tx, job)
-		return err
-	})
+	// River records the end too, but up to a quarter of a second later, while the lane's next job waits.
+	store := w.queue.store
+	if _, err := store.db.ExecContext(ctx, `UPDATE river_job SET state = 'completed', finalized_at = `+store.now+` WHERE id = $1`, job.ID); err == nil {
+		w.queue.nudge()
+	}
+	return nil
 }
 
 func (w *worker) NextRetry(job *river.Job[Job]) time.Time {
