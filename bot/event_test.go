@@ -12,21 +12,33 @@ import (
 	"github.com/fixperms/fixperms/bot/internal/toy"
 )
 
+// recordEvents has the stand-in keep its events, with no server to act on them.
+func (s *site) recordEvents() {
+	sink := httptest.NewServer(http.NotFoundHandler())
+	s.tb.Cleanup(sink.Close)
+	s.SetWebhook(sink.URL)
+}
+
+// lastEvent returns the latest event as a workflow gets it: with a token, and no installation.
+func (s *site) lastEvent(repo *standin.Repo, login string) Event {
+	last := s.Deliveries()[len(s.Deliveries())-1]
+	payload := strings.Replace(string(last.Payload), `"installation"`, `"absent"`, 1)
+	event := Event{last.Event, []byte(payload), last.GUID, s.APIURL(), repo.Token(login), "github-actions[bot]"}
+	if strings.HasSuffix(login, "[bot]") {
+		event.BotLogin = login
+	}
+	return event
+}
+
 func TestEventWorksWithAToken(t *testing.T) {
 	for _, login := range []string{"github-actions[bot]", "machine-user"} {
 		t.Run(login, func(t *testing.T) {
 			t.Parallel()
 			s := newSite(t)
-			sink := httptest.NewServer(http.NotFoundHandler())
-			defer sink.Close()
-			s.SetWebhook(sink.URL)
+			s.recordEvents()
 			repo := s.toyRepo("acme/operator")
-			// run does as a workflow would on the latest event.
 			run := func() error {
-				last := s.Deliveries()[len(s.Deliveries())-1]
-				payload := strings.Replace(string(last.Payload), `"installation"`, `"absent"`, 1)
-				given := Event{last.Event, []byte(payload), last.GUID, s.APIURL(), repo.Token(login), "github-actions[bot]"}
-				return handleEvent(t.Context(), given, slog.New(slog.DiscardHandler), toy.Engine{})
+				return handleEvent(t.Context(), s.lastEvent(repo, login), slog.New(slog.DiscardHandler), toy.Engine{})
 			}
 			var once sync.Once
 			s.Intercept(func(r *http.Request) (fault standin.Fault) {

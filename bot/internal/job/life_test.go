@@ -44,15 +44,15 @@ func TestOnlyNewCausesGoIntoANewPullRequest(t *testing.T) {
 	t.Run("with the lines around them", func(t *testing.T) {
 		w := newWorld(t)
 		_, first := w.fix("denied: pods")
-		issue, second := w.fix("In pod/web:\ndenied: pods at 13:00\ndenied: " + toy.Context)
+		issue, second := w.fix("In pod/web:\ndenied: pods at 13:00\ndenied: pods at 14:00\ndenied: " + toy.Context)
 		w.wantRules(second.Head, toy.Context)
 		w.has(second.Body, "Refs "+ref(issue))
 		w.has(w.status(issue), ref(first.Number), ref(second.Number))
 	})
-	t.Run("where the old one is spelt two ways", func(t *testing.T) {
+	t.Run("where an error runs over two lines", func(t *testing.T) {
 		w := newWorld(t)
 		w.fix("denied: pods")
-		_, second := w.fix("denied: pods at 13:00\ndenied: pods at 14:00\ndenied: jobs")
+		_, second := w.fix("denied:\npods\ndenied: jobs")
 		w.wantRules(second.Head, "jobs")
 	})
 }

@@ -85,29 +85,41 @@ func (j *job) planReports(ctx context.Context, files fs.FS, in inputs, reports [
 }
 
 // narrow plans again without the changes of findings that are not wanted. A plan's changes cannot
-// be told apart by finding, so it takes those errors out of the reports. Where they will not come
-// out, it keeps only the other errors, and loses the lines around them. An audit cannot be narrowed.
+// be told apart by finding, so it takes the lines with those errors out of the reports. Where that
+// fails, it keeps only the other errors, and loses the text around them. An audit cannot be narrowed.
 func (j *job) narrow(ctx context.Context, files fs.FS, in inputs, full planned, wanted func(plan.Finding) bool) (planned, error) {
 	unwanted := func(f plan.Finding) bool { return f.Outcome != plan.Declined && !wanted(f) }
-	if in.isAudit() || !slices.ContainsFunc(full.Findings, unwanted) {
+	kept := slices.DeleteFunc(slices.Clone(full.Findings), unwanted)
+	if in.isAudit() || len(kept) == len(full.Findings) {
 		return full, nil
 	}
-	without, only := slices.Clone(full.reports), make([]string, len(full.reports))
-	for _, finding := range full.Findings {
-		if !unwanted(finding) {
-			only[finding.Report] += finding.Evidence + "\n\n"
-			continue
-		}
-		for i := range without {
-			without[i] = strings.ReplaceAll(without[i], finding.Evidence, "")
-		}
+	pruned, bare := make([]string, len(full.reports)), make([]string, len(full.reports))
+	for i, report := range full.reports {
+		pruned[i] = j.prune(report, kept)
 	}
-	p, err := j.planReports(ctx, files, in, without)
-	if err == nil && slices.ContainsFunc(p.Findings, unwanted) {
-		p, err = j.planReports(ctx, files, in, only)
+	for _, finding := range kept {
+		bare[finding.Report] += finding.Evidence + "\n\n"
+	}
+	p, err := j.planReports(ctx, files, in, pruned)
+	if err == nil && (len(p.Findings) != len(kept) || slices.ContainsFunc(p.Findings, unwanted)) {
+		p, err = j.planReports(ctx, files, in, bare)
 	}
 	p.narrowed = true
 	return p, err
+}
+
+// prune drops the lines of a report that hold an error, but not that of one of the findings.
+func (j *job) prune(report string, findings []plan.Finding) string {
+	isKept := func(failure plan.Failure) bool {
+		return slices.ContainsFunc(findings, func(f plan.Finding) bool { return f.Evidence == failure.Evidence })
+	}
+	var rest strings.Builder
+	for line := range strings.Lines(report) {
+		if failures := j.Engine.Recognize(line); len(failures) == 0 || slices.ContainsFunc(failures, isKept) {
+			rest.WriteString(line)
+		}
+	}
+	return rest.String()
 }
 
 // planOnly plans for some of the causes in the inputs.

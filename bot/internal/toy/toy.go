@@ -38,7 +38,7 @@ const (
 // Engine is the toy engine.
 type Engine struct{}
 
-var denial = regexp.MustCompile(`denied: ([\w-]+)[^\r\n]*`)
+var denial = regexp.MustCompile(`denied:\s([\w-]+)[^\r\n]*`)
 
 // Recognize lists the errors in a report.
 func (Engine) Recognize(report string) []plan.Failure {
