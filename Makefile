@@ -7,6 +7,7 @@ LINT_INSTALLED := .tools/golangci-lint-$(LINT_VERSION)/golangci-lint
 # One of the pinned version on PATH saves building it.
 LINT = $(if $(filter $(LINT_VERSION),$(shell golangci-lint version --short 2>/dev/null)),golangci-lint,$(LINT_INSTALLED))
 
+POSTGRES = $(shell command -v postgres)$(wildcard /usr/lib/postgresql/*/bin/postgres)
 INTEGRATION_PACKAGES = $(sort $(dir $(shell grep -rl --include='*_test.go' '^//go:build integration' ./*/)))
 
 .PHONY: build test lint integration demo bench dist clean
@@ -25,8 +26,11 @@ $(LINT_INSTALLED):
 	GOBIN='$(abspath $(@D))' go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(LINT_VERSION)
 
 # Needs a real API server, PostgreSQL and Chromium: see .ci/run.
-integration:
+integration: $(if $(POSTGRES),,.tools/postgresql/bin/postgres)
 	go test -tags integration -count=1 -timeout 30m $(INTEGRATION_PACKAGES)
+
+.tools/postgresql/bin/postgres:
+	micromamba create --yes --quiet --prefix '$(abspath .tools/postgresql)' --channel conda-forge postgresql
 
 demo:
 	go run ./bot/internal/demo
