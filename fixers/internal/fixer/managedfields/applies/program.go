@@ -12,6 +12,9 @@ import (
 	"github.com/fixperms/fixperms/fixers/internal/tree"
 )
 
+// longestFunction, in bytes, bounds the work on one: each step of a trace walks all of it.
+const longestFunction = 64 << 10
+
 // A program is a repository's Go code, parsed as far as a trace leads.
 type program struct {
 	files     *tree.Tree
@@ -44,7 +47,7 @@ func (p *program) functionsIn(name string) []*function {
 		p.parsed[name] = nil
 		for _, file := range gosrc.Load(p.files, name) {
 			for _, decl := range file.AST.Decls {
-				if decl, ok := decl.(*ast.FuncDecl); ok && decl.Body != nil {
+				if decl, ok := decl.(*ast.FuncDecl); ok && decl.Body != nil && decl.End()-decl.Pos() <= longestFunction {
 					p.parsed[name] = append(p.parsed[name], &function{decl, file, map[string]ast.Node{}})
 				}
 			}

@@ -85,7 +85,7 @@ func (s *source) readString(start, end int) {
 
 // readParentheses reads a method's declaration or a call, whose list begins at the offset.
 func (s *source) readParentheses(name word, start int) {
-	items, end := s.splitList(start)
+	items, end := s.splitList(start, longestArguments)
 	if !opensBody.MatchString(s.code[end:min(end+80, len(s.code))]) || !declares.MatchString(s.code[text.LineStart(s.code, name.start):name.start]) {
 		for i, item := range items {
 			if s.code[item.start] != '"' {
@@ -96,7 +96,7 @@ func (s *source) readParentheses(name word, start int) {
 		return
 	}
 	f := function{name: name.text, start: name.start}
-	_, f.end = s.splitList(end + strings.IndexByte(s.code[end:], '{') + 1)
+	_, f.end = s.splitList(end+strings.IndexByte(s.code[end:], '{')+1, longestMethod)
 	for _, item := range items {
 		if found := parameter.FindStringSubmatch(s.code[item.start:item.end]); found != nil {
 			f.params = append(f.params, found[1])
@@ -106,10 +106,16 @@ func (s *source) readParentheses(name word, start int) {
 	s.functions = append(s.functions, f)
 }
 
+// These bound the search for a closing bracket.
+const (
+	longestArguments = 2 << 10
+	longestMethod    = 32 << 10
+)
+
 var generics = regexp.MustCompile(`^<[\w\s,.?<>]*>`)
 
 // splitList returns the items up to the bracket that closes the list, and the offset past it.
-func (s *source) splitList(start int) (items []word, end int) {
+func (s *source) splitList(start, longest int) (items []word, end int) {
 	add := func(end int) {
 		item := s.code[start:end]
 		if trimmed := strings.TrimSpace(item); trimmed != "" {
@@ -118,7 +124,8 @@ func (s *source) splitList(start int) (items []word, end int) {
 		}
 		start = end + 1
 	}
-	for at, depth := start, 0; at < len(s.code); at++ {
+	limit := min(start+longest, len(s.code))
+	for at, depth := start, 0; at < limit; at++ {
 		switch c := s.code[at]; {
 		case c == '<':
 			at += max(len(generics.FindString(s.code[at:min(at+80, len(s.code))]))-1, 0)
@@ -133,7 +140,7 @@ func (s *source) splitList(start int) (items []word, end int) {
 			}
 		}
 	}
-	return nil, len(s.code)
+	return nil, limit
 }
 
 // pluginCommand reads openshift.selector(KINDS, LABELS) of Jenkins' OpenShift client, which runs oc.

@@ -56,7 +56,7 @@ var logicalLine = regexp.MustCompile(`(?:.*\\\r?\n)*.+`)
 const mostBrackets = 20_000
 
 func (s *source) parseShell(script string, base int) bool {
-	if strings.Count(script, "(")+strings.Count(script, "{") > mostBrackets {
+	if len(script) > longestScript || strings.Count(script, "(")+strings.Count(script, "{") > mostBrackets {
 		return false
 	}
 	parsed, err := syntax.NewParser(syntax.RecoverErrors(3)).Parse(strings.NewReader(script), "")

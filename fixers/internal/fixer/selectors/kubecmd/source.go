@@ -66,18 +66,23 @@ type function struct {
 	start, body, end int
 }
 
+const longestScript = 512 << 10
+
 var shebang = regexp.MustCompile(`^#!.*\b(?:ba|da|k|z)?sh\b`)
 
 func read(repo *install.Repo, name string) *source {
 	s := &source{path: name, content: repo.Text(name), language: languageOf(name), bindings: map[string][]word{}}
 	switch {
+	case s.language == shell && path.Ext(name) == "" && !shebang.MatchString(s.content):
+	case s.language != yaml && len(s.content) > longestScript:
+		repo.Skip(name, "It was not searched for commands, because it is larger than 512 KiB.")
 	case s.language == groovy:
 		s.readGroovy()
 	case s.language == makefile:
 		s.readMakefile()
 	case s.language == yaml:
 		s.readYAML(repo.Docs(name))
-	case path.Ext(name) != "" || shebang.MatchString(s.content):
+	default:
 		s.readShell(0, len(s.content))
 	}
 	return s
