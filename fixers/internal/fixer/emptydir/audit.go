@@ -21,7 +21,12 @@ var shellUse = regexp.MustCompile("(?m)\\bmktemp(?: -d)?[ \t]*(?:$|[)`;|&])|>[ \
 // or whose other copies have one.
 func audit(env fixer.Env) []fixer.Failure {
 	programs, images := openPrograms(env.Repo.Tree), image.Open(env.Repo.Tree)
-	survey := pods.LookAt(env.Repo, func(in *install.Install) bool { return in.Mentions("readOnlyRootFilesystem") })
+	// In a collection of many charts, only those that show a sign of needing /tmp are worth a render.
+	const manyInstalls = 30
+	readAll := len(env.Repo.Live()) < manyInstalls || len(programs.users) > 0
+	survey := pods.LookAt(env.Repo, func(in *install.Install) bool {
+		return in.Mentions("readOnlyRootFilesystem") && (readAll || in.Mentions("mktemp", "> /tmp/", ">/tmp/"))
+	})
 	var failures []fixer.Failure
 	var seen []*pods.Container
 	for _, pod := range survey.Pods {
