@@ -86,10 +86,8 @@ func TestRunawayRendersAreStopped(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			p := beside(t, c.files)
-			if c.path == chart {
-				requireSkipped(t, p, c.path, c.why)
-			}
+			t.Parallel()
+			requireSkipped(t, beside(t, c.files), c.path, c.why)
 		})
 	}
 }
