@@ -82,7 +82,7 @@ func FuzzUntrustedTextStaysText(f *testing.F) {
 			}
 		}
 		p := planSaying(s)
-		posted := append(markdown, PullRequest{Plan: p}.Title(), Commit{Plan: p}.Message())
+		posted := append([]string{PullRequest{Plan: p}.Title(), Commit{Plan: p}.Message()}, markdown...)
 		for _, out := range posted {
 			outsidePatch, _, _ := strings.Cut(out, "```diff\n")
 			if found := acts.FindString(out) + mentions.FindString(outsidePatch); found != "" {
