@@ -11,17 +11,18 @@ import (
 var audits = []string{"drift", "tmp"}
 
 var commands = map[string]string{
-	"/fix-perms":                             "",
-	"\uFEFF/fix-perms dry-run\r\n":           "dry-run",
-	"Merci, ça aide.\r\n/Fix-Perms  help \t": "help",
-	"/fix-perms\u00a0help":                   "help",
-	"  /fix-perms":                           "",
-	"> quoted\n\n/fix-perms":                 "",
-	"- a list\n/fix-perms":                   "",
-	"/fix-perms\n---":                        "",
-	"```\n/fix-perms a\n```\n/fix-perms b":   "b",
-	"/fix-perms path=/a_b_/*c*\nlog":         "path=/a_b_/*c*",
-	"/fix-perms help\n/fix-perms rebase":     "help",
+	"/fix-perms":                                     "",
+	"\uFEFF/fix-perms dry-run\r\n":                   "dry-run",
+	"Merci, ça aide.\r\n/Fix-Perms  help \t":         "help",
+	"/fix-perms\u00a0help":                           "help",
+	"  /fix-perms":                                   "",
+	"> quoted\n\n/fix-perms":                         "",
+	"- a list\n/fix-perms":                           "",
+	"/fix-perms\n---":                                "",
+	"```\n/fix-perms a\n```\n/fix-perms b":           "b",
+	"/fix-perms path=/a_b_/*c*\nlog":                 "path=/a_b_/*c*",
+	strings.Repeat(">", 500) + "\n\n/fix-perms deep": "deep",
+	"/fix-perms help\n/fix-perms rebase":             "help",
 }
 
 var notCommands = []string{
@@ -41,6 +42,17 @@ func TestFind(t *testing.T) {
 		if _, found := Find(comment); found {
 			t.Errorf("%q is taken for a command", comment)
 		}
+	}
+}
+
+func BenchmarkFindInAHostileComment(b *testing.B) {
+	for _, unit := range []string{">", "> - ", "1. ", "[a](", "a <!--", "a <?", "`a ``", "<a b='"} {
+		comment := strings.Repeat(unit, 65_000/len(unit)) + "\n\n/fix-perms"
+		b.Run(unit, func(b *testing.B) {
+			for b.Loop() {
+				Find(comment)
+			}
+		})
 	}
 }
 

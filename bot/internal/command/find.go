@@ -5,23 +5,34 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/text"
+	"github.com/yuin/goldmark/util"
 )
 
 var commandLine = regexp.MustCompile(`(?im)^\x{FEFF}? {0,3}` + Name + `(?:[\t\pZ]+(.*?))?\r?$`)
 
-// Possible reports whether a comment may hold a command. It is quick on any text, as [Find] is not.
+// Anyone can write a comment, and links and deep nesting take a Markdown parser quadratic time.
+// So this one knows only the inline markup that hides a line, and nesting is cut short.
+var (
+	markdown = parser.NewParser(
+		parser.WithBlockParsers(parser.DefaultBlockParsers()...),
+		parser.WithInlineParsers(util.Prioritized(parser.NewCodeSpanParser(), 100), util.Prioritized(parser.NewRawHTMLParser(), 200)),
+	)
+	deepNesting = regexp.MustCompile(`(?m)^([ \t>*+\d.)-]{100})[ \t>*+\d.)-]+`)
+)
+
+// Possible reports whether a comment may hold a command, without reading its Markdown.
 func Possible(comment string) bool { return commandLine.MatchString(comment) }
 
 // Find returns the arguments of a comment's first command: one that starts a line, outside
 // quotes, code and HTML.
 func Find(comment string) (arguments string, found bool) {
-	source := []byte(strings.TrimPrefix(comment, "\uFEFF"))
-	_ = ast.Walk(goldmark.DefaultParser().Parse(text.NewReader(source)), func(node ast.Node, _ bool) (ast.WalkStatus, error) {
+	source := []byte(deepNesting.ReplaceAllString(strings.TrimPrefix(comment, "\uFEFF"), "$1"))
+	_ = ast.Walk(markdown.Parse(text.NewReader(source)), func(node ast.Node, _ bool) (ast.WalkStatus, error) {
 		switch node := node.(type) {
-		case *ast.Blockquote, *ast.CodeSpan, *ast.Image:
+		case *ast.Blockquote, *ast.CodeSpan:
 			return ast.WalkSkipChildren, nil
 		case *ast.Text: // code blocks and HTML hold none
 			if arguments, found = commandAt(source, node.Segment.Start); found {
