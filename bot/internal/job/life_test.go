@@ -110,6 +110,20 @@ func TestRebase(t *testing.T) {
 	w.has(w.Git("rev-parse", pull.Head), theirs)
 }
 
+func TestRebaseWithNothingToCommit(t *testing.T) {
+	w := newWorld(t)
+	_, forbidden := w.fix("denied: pods")
+	_, needless := w.fix("denied: jobs")
+	w.Push(maintainer, "main", standin.Files{toy.Rules: "nodes\njobs\n"})
+	w.take()
+	w.has(w.command(needless.Number, "/fix-perms rebase"), "no longer needed")
+	w.Push(maintainer, "main", settings("fixers: {rbac: off}"))
+	w.has(w.command(forbidden.Number, "/fix-perms rebase"), "stays as it is", "No change")
+	if pulls := w.Pulls(); pulls[0].Closed || !pulls[1].Closed {
+		t.Errorf("closed: %v and %v; want only the second", pulls[0].Closed, pulls[1].Closed)
+	}
+}
+
 func TestClosedUnmergedMeansNo(t *testing.T) {
 	w := newWorld(t)
 	issue := w.report("denied: pods\ndenied: jobs")

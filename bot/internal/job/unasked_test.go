@@ -211,7 +211,13 @@ func TestUnrequestedPullRequestsAreCapped(t *testing.T) {
 	pulls := w.wantPulls(1 + pull.MaxUnrequested)
 	w.fix("denied: asked-again")
 
+	w.Push(maintainer, "feature", standin.Files{"feature.go": "package main\n"})
+	theirs := w.OpenPull(maintainer, "feature", "")
+	w.RunWorkflow(standin.Run{Branch: "feature"}, failing)
+	w.settle()
+	w.has(w.status(theirs), "as many unrequested pull requests")
+
 	w.Close(pulls[1].Number)
 	fail(99)
-	w.wantPulls(3 + pull.MaxUnrequested)
+	w.wantPulls(4 + pull.MaxUnrequested)
 }

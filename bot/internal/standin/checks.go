@@ -78,7 +78,7 @@ func (r *Repo) FailStatus(run Run, name, description, targetURL string) {
 		}
 		r.statuses[commit] = append(r.statuses[commit], status)
 		var branches []*github.Branch
-		for _, branch := range strings.Fields(must(r.git("branch", "--format=%(refname:short)", "--contains", commit))) {
+		for branch := range strings.FieldsSeq(must(r.git("branch", "--format=%(refname:short)", "--contains", commit))) {
 			branches = append(branches, &github.Branch{Name: &branch, Commit: &github.RepositoryCommit{SHA: new(r.revision(branch))}})
 		}
 		r.raise("status", "runner", payload{SHA: commit, Branches: branches, RepoStatus: status})
