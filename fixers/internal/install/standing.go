@@ -14,7 +14,8 @@ import (
 )
 
 // releaseVersion needs three numbers: "1.8+" and "v1beta1" name what an install is for, not a release.
-var releaseVersion = regexp.MustCompile(`\d+\.\d+\.\d+(?:-(?:alpha|beta|rc)[.\d]*\d)?`)
+// File names also spell it v1_2_3.
+var releaseVersion = regexp.MustCompile(`\d+\.\d+\.\d+(?:-(?:alpha|beta|rc)[.\d]*\d)?|v\d+_\d+_\d+`)
 
 func (c *recipe) retire(why string) {
 	if c.Standing != Dead {
@@ -124,7 +125,7 @@ func retireReleases(r *Repo, recipes []*recipe) {
 			found.series = versionSuffix.ReplaceAllString(csvName(r, c), "")
 		}
 		if version := releaseVersion.FindString(c.Path); version != "" {
-			found.version = "v" + version
+			found.version = "v" + strings.ReplaceAll(strings.TrimPrefix(version, "v"), "_", ".")
 			releases = append(releases, found)
 		} else {
 			current = append(current, found)
