@@ -84,7 +84,8 @@ func (p *program) filesDeclaring(name string) []string {
 		for _, file := range p.files.Containing(isHandWritten, "\nfunc ") {
 			for rest := range strings.SplitSeq(p.files.Text(file), "\nfunc ") {
 				if found := declaration.FindStringSubmatch(rest[:min(len(rest), 200)]); found != nil && !slices.Contains(p.declaring[found[1]], file) {
-					p.declaring[strings.Clone(found[1])] = append(p.declaring[found[1]], file)
+					declared := strings.Clone(found[1]) // so that it does not keep the file in memory
+					p.declaring[declared] = append(p.declaring[declared], file)
 				}
 			}
 		}
@@ -100,7 +101,7 @@ func (p *program) callee(s site) *function {
 	call, name := s.call(), gosrc.Name(s.call().Fun)
 	_, bare := call.Fun.(*ast.Ident)
 	imported := s.in.importOf(receiver(call))
-	var near, all []*function
+	var near, all, plain []*function
 	for _, file := range p.filesDeclaring(name) {
 		folder := path.Dir(file)
 		local := folder == path.Dir(s.in.file.Path)
@@ -108,11 +109,14 @@ func (p *program) callee(s site) *function {
 			continue
 		}
 		for _, f := range p.functionsIn(file) {
-			if f.Name.Name != name || (f.Recv == nil) != (bare || imported != "") || !f.takes(len(call.Args)) {
-				continue
-			}
-			if all = append(all, f); local {
-				near = append(near, f)
+			switch {
+			case f.Name.Name != name || !f.takes(len(call.Args)):
+			case (f.Recv == nil) == (bare || imported != ""):
+				if all = append(all, f); local {
+					near = append(near, f)
+				}
+			case f.Recv == nil && local && !f.Name.IsExported():
+				plain = append(plain, f)
 			}
 		}
 	}
@@ -121,6 +125,8 @@ func (p *program) callee(s site) *function {
 		return near[0]
 	case len(all) == 1 && (all[0].Recv == nil || name == "Apply" || !slices.Contains(clientVerbs, name)):
 		return all[0]
+	case len(all) == 0 && len(plain) == 1: // a field that holds the function of the same name
+		return plain[0]
 	}
 	return nil
 }

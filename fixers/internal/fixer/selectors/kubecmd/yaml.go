@@ -37,9 +37,10 @@ func (s *source) readYAML(docs []*yamldoc.Doc) {
 
 func holdsScript(node *yamldoc.Node) bool {
 	key := node.Key()
-	if key == "" {
+	switch key {
+	case "":
 		key = node.Parent().Key()
-	} else if key == "value" { // a parameter of a Tekton task
+	case "value": // a parameter of a Tekton task
 		key = node.Parent().Get("name").Value()
 	}
 	return scriptKey.MatchString(key)
