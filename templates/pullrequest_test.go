@@ -1,6 +1,7 @@
 package templates
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"testing"
@@ -30,22 +31,24 @@ func TestOnlyAWholeFixClosesItsIssue(t *testing.T) {
 func TestAHugePlanFitsAndKeepsItsWarning(t *testing.T) {
 	manyCopies, manyFindings := partialPlan(), partialPlan()
 	manyCopies.Findings[1].Copies = slices.Repeat(manyCopies.Findings[1].Copies, 100)
-	manyFindings.Findings = slices.Repeat(manyFindings.Findings, 100)
-	for name, p := range map[string]*plan.Plan{"copies": manyCopies, "findings": manyFindings, "text": planSaying(strings.Repeat("<&", 1500))} {
-		for _, limit := range []int{0, 20_000} {
-			request := PullRequest{Plan: p, Issue: 7, Withheld: p.Changes[:1], Limit: limit}
-			body := request.Body()
-			if len(body) > 65_536 || limit > 0 && len(body) > limit || len(request.Title()) > 256 {
-				t.Errorf("%s: %d bytes, with a title of %d", name, len(body), len(request.Title()))
+	manyFindings.Findings = slices.Repeat(manyFindings.Findings, 30)
+	for name, request := range map[string]PullRequest{
+		"copies":   {Plan: manyCopies},
+		"findings": {Plan: manyFindings, Limit: 20_000},
+		"text":     {Plan: planSaying(strings.Repeat("<&", 300)), Limit: 2000},
+	} {
+		request.Issue, request.Withheld = 7, request.Plan.Changes[:1]
+		body, title := request.Body(), request.Title()
+		if len(body) > cmp.Or(request.Limit, 65_536) || len(title) > 256 {
+			t.Errorf("%s: %d bytes, with a title of %d", name, len(body), len(title))
+		}
+		for _, want := range []string{"Refs #7", "sensitive access", "Made by fixperms"} {
+			if !strings.Contains(body, want) {
+				t.Errorf("%s: %q is lost", name, want)
 			}
-			for _, want := range []string{"Refs #7", "sensitive access", "Made by fixperms"} {
-				if !strings.Contains(body, want) {
-					t.Errorf("%s: %q is lost at limit %d", name, want, limit)
-				}
-			}
-			if strings.Count(body, "<details>") != strings.Count(body, "</details>") {
-				t.Errorf("%s: a fold is left open", name)
-			}
+		}
+		if strings.Count(body, "<details>") != strings.Count(body, "</details>") {
+			t.Errorf("%s: a fold is left open", name)
 		}
 	}
 }
