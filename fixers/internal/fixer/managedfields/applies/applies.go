@@ -1,7 +1,7 @@
 // Package applies finds the server-side applies in Go code whose body was read from the cluster.
 //
 // It follows variables, arguments and results by name, and checks no types. It loses the trail at
-// a struct's field, at a channel, and at a method that several types declare.
+// a struct's field, at a channel, and at a method that several other packages declare.
 package applies
 
 import (
@@ -38,6 +38,10 @@ type Flow struct {
 	Note string
 }
 
+func (f Flow) equals(other Flow) bool {
+	return f.Read == other.Read && f.Apply == other.Apply && f.Danger == other.Danger && slices.Equal(f.Edits, other.Edits)
+}
+
 // Find returns every apply, and the flows that carry managed fields into them.
 func Find(files *tree.Tree) (all []Place, flows []Flow) {
 	p := &program{files: files, parsed: map[string][]*function{}, callSites: map[*function][]site{}}
@@ -47,14 +51,16 @@ func Find(files *tree.Tree) (all []Place, flows []Flow) {
 			continue
 		}
 		all = append(all, apply.place())
-		t := tracer{program: p, visited: map[ast.Node]bool{}}
+		t := tracer{program: p, onPath: map[ast.Node]bool{}}
 		for _, found := range t.trace(apply.in, sent) {
 			flow := Flow{Read: found.read.place(), Apply: apply.place(), Function: found.read.in.Name.Name}
 			if danger, ok := p.danger(apply, found.calls); ok {
 				flow.Danger, flow.DangerCall = danger.place(), gosrc.Name(danger.call().Fun)
 			}
 			flow.Edits, flow.Note = found.clearing()
-			flows = append(flows, flow)
+			if !slices.ContainsFunc(flows, flow.equals) {
+				flows = append(flows, flow)
+			}
 		}
 	}
 	return all, flows

@@ -4,6 +4,7 @@ import (
 	"go/ast"
 	"go/token"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -15,10 +16,11 @@ import (
 	"github.com/fixperms/fixperms/fixers/internal/text"
 )
 
-// offer considers a use of a variable as the place to clear the field. The one nearest the read
-// is kept, since a shared helper also sends objects that are fine, unless a copy is made later on.
+// offer considers a use of a variable as the place to clear the field. The one nearest the read is
+// kept, since a helper for any kind also sends objects that are fine. A later copy, or a helper for
+// this one type, is better still.
 func (o *origin) offer(use site) {
-	if o.list || o.sealed || o.holder.node != nil && !o.copied {
+	if o.list || o.sealed || o.holder.node != nil && !o.copied && !use.in.takesPointer(use.in.file.Source(use.node)) {
 		return
 	}
 	if exit, ok := use.in.statementOf(use.node).(*ast.ReturnStmt); ok && len(exit.Results) > 1 && gosrc.Name(exit.Results[len(exit.Results)-1]) != "nil" {
@@ -46,7 +48,7 @@ func (o *origin) clearing() ([]text.Edit, string) {
 	}
 	var edits []text.Edit
 	lines := []string{"// A server-side apply refuses managed fields."}
-	note := "Clears the managed fields of " + text.Code(name) + ", which is this code's own copy"
+	note := "Clears the managed fields of " + text.Code(name) + ", which no cache shares"
 	if o.needsCopy(statement) {
 		clone := o.holder.in.freeName(name+"ToApply", use)
 		replaced := o.holder.in.withAddress(use)
@@ -85,7 +87,7 @@ func (o *origin) needsCopy(statement ast.Stmt) bool {
 			return false
 		}
 	}
-	return true
+	return !in.declares(in.file.Source(use)) // else the caller may count on it
 }
 
 // withAddress returns &x where the use of x is that, else the use.
@@ -94,6 +96,14 @@ func (f *function) withAddress(use ast.Node) ast.Node {
 		return address
 	}
 	return use
+}
+
+// takesPointer reports whether the name is a parameter that points to one type of object.
+func (f *function) takesPointer(name string) bool {
+	return slices.ContainsFunc(f.Type.Params.List, func(param *ast.Field) bool {
+		_, isPointer := param.Type.(*ast.StarExpr)
+		return isPointer && gosrc.Name(param.Type) != "Unstructured" && slices.ContainsFunc(param.Names, func(n *ast.Ident) bool { return n.Name == name })
+	})
 }
 
 // isConcrete reports whether the function declares the variable as a struct, or a pointer to one.
@@ -110,7 +120,7 @@ func (f *function) isConcrete(name string) bool {
 			}
 		}
 	}
-	return false
+	return f.takesPointer(name)
 }
 
 // isSetIn reports whether the statement itself reads or sets the variable ahead of the use, as an

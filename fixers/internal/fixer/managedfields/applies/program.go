@@ -94,14 +94,15 @@ func (p *program) filesDeclaring(name string) []string {
 }
 
 // clientVerbs are methods of Kubernetes' clients, which a namesake in the repository must not stand for.
-var clientVerbs = []string{"Get", "List", "Create", "Update", "Patch", "Delete", "Apply"}
+var clientVerbs = []string{"Get", "List", "Create", "Update", "Patch", "Delete"}
 
-// callee returns the one function of the repository that a call can mean, or nil.
-func (p *program) callee(s site) *function {
+// callees returns the functions of the repository that a call can mean: those of its own package,
+// which may be several behind an interface, else the only one of that name.
+func (p *program) callees(s site) []*function {
 	call, name := s.call(), gosrc.Name(s.call().Fun)
 	_, bare := call.Fun.(*ast.Ident)
 	imported := s.in.importOf(receiver(call))
-	var near, all, plain []*function
+	var near, all []*function
 	for _, file := range p.filesDeclaring(name) {
 		folder := path.Dir(file)
 		local := folder == path.Dir(s.in.file.Path)
@@ -109,24 +110,20 @@ func (p *program) callee(s site) *function {
 			continue
 		}
 		for _, f := range p.functionsIn(file) {
-			switch {
-			case f.Name.Name != name || !f.takes(len(call.Args)):
-			case (f.Recv == nil) == (bare || imported != ""):
-				if all = append(all, f); local {
-					near = append(near, f)
-				}
-			case f.Recv == nil && local && !f.Name.IsExported():
-				plain = append(plain, f)
+			if f.Name.Name != name || (f.Recv == nil) != (bare || imported != "") || !f.takes(len(call.Args)) {
+				continue
+			}
+			if all = append(all, f); local {
+				near = append(near, f)
 			}
 		}
 	}
+	distinctive := !slices.Contains(clientVerbs, name)
 	switch {
-	case len(near) == 1:
-		return near[0]
-	case len(all) == 1 && (all[0].Recv == nil || name == "Apply" || !slices.Contains(clientVerbs, name)):
-		return all[0]
-	case len(all) == 0 && len(plain) == 1: // a field that holds the function of the same name
-		return plain[0]
+	case len(near) == 1 || len(near) > 1 && distinctive:
+		return near
+	case len(all) == 1 && (all[0].Recv == nil || distinctive):
+		return all
 	}
 	return nil
 }
@@ -134,7 +131,7 @@ func (p *program) callee(s site) *function {
 func (p *program) callers(f *function) []site {
 	if _, ok := p.callSites[f]; !ok {
 		p.callSites[f] = slices.DeleteFunc(p.calls(f.Name.Name+"("), func(s site) bool {
-			return gosrc.Name(s.call().Fun) != f.Name.Name || p.callee(s) != f
+			return gosrc.Name(s.call().Fun) != f.Name.Name || !slices.Contains(p.callees(s), f)
 		})
 	}
 	return p.callSites[f]

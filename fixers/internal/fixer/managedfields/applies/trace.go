@@ -11,7 +11,7 @@ import (
 )
 
 // mostSteps bounds the work on one apply.
-const mostSteps = 2000
+const mostSteps = 5000
 
 // An origin is a call that fetches an object, with what is learnt on the way from there to the apply.
 type origin struct {
@@ -29,7 +29,8 @@ type origin struct {
 // A tracer walks back from the body of one apply.
 type tracer struct {
 	*program
-	visited map[ast.Node]bool
+	onPath map[ast.Node]bool
+	steps  int
 }
 
 func each(origins []origin, change func(*origin)) []origin {
@@ -43,11 +44,12 @@ func seal(o *origin) { o.sealed = true }
 
 func pick(o *origin) { o.list = false }
 
-func (t tracer) trace(in *function, expr ast.Expr) []origin {
-	if t.visited[expr] || len(t.visited) > mostSteps {
+func (t *tracer) trace(in *function, expr ast.Expr) []origin {
+	if t.steps++; t.onPath[expr] || t.steps > mostSteps {
 		return nil
 	}
-	t.visited[expr] = true
+	t.onPath[expr] = true
+	defer delete(t.onPath, expr)
 	switch expr := expr.(type) {
 	case *ast.Ident:
 		return each(t.variable(in, expr), func(o *origin) { o.offer(site{in, expr}) })
@@ -80,7 +82,7 @@ func (t tracer) trace(in *function, expr ast.Expr) []origin {
 	return nil
 }
 
-func (t tracer) traceAll(in *function, exprs ...ast.Expr) []origin {
+func (t *tracer) traceAll(in *function, exprs ...ast.Expr) []origin {
 	var origins []origin
 	for _, expr := range exprs {
 		origins = append(origins, t.trace(in, expr)...)
@@ -94,7 +96,7 @@ var (
 )
 
 // result traces what a call returns first.
-func (t tracer) result(s site) []origin {
+func (t *tracer) result(s site) []origin {
 	call, name := s.call(), gosrc.Name(s.call().Fun)
 	switch {
 	case name == "DeepCopy" || name == "DeepCopyObject":
@@ -113,10 +115,14 @@ func (t tracer) result(s site) []origin {
 			return []origin{{read: s, list: name == "List"}}
 		}
 	}
-	callee := t.callee(s)
-	if callee == nil {
-		return nil
+	var origins []origin
+	for _, callee := range t.callees(s) {
+		origins = append(origins, t.returned(s, callee)...)
 	}
+	return origins
+}
+
+func (t *tracer) returned(s site, callee *function) []origin {
 	var origins []origin
 	ast.Inspect(callee.Body, func(node ast.Node) bool {
 		if exit, ok := node.(*ast.ReturnStmt); ok && len(exit.Results) > 0 {
@@ -127,12 +133,12 @@ func (t tracer) result(s site) []origin {
 	})
 	// What came in through another call's argument is not what this call returns.
 	return slices.DeleteFunc(origins, func(o origin) bool {
-		return slices.ContainsFunc(o.calls, func(via site) bool { return via.node != s.node && t.callee(via) == callee })
+		return slices.ContainsFunc(o.calls, func(via site) bool { return via.node != s.node && slices.Contains(t.callees(via), callee) })
 	})
 }
 
 // variable traces what a variable may hold where it is used, from the nearest statement upwards.
-func (t tracer) variable(in *function, use *ast.Ident) []origin {
+func (t *tracer) variable(in *function, use *ast.Ident) []origin {
 	var origins []origin
 	for _, node := range slices.Backward(in.eventsBefore(use)) {
 		found, ends := t.event(site{in, node}, use)
@@ -171,7 +177,7 @@ func (f *function) eventsBefore(use *ast.Ident) []ast.Node {
 }
 
 // event says what one node puts into the variable, and whether nothing above it can matter.
-func (t tracer) event(s site, use *ast.Ident) (origins []origin, ends bool) {
+func (t *tracer) event(s site, use *ast.Ident) (origins []origin, ends bool) {
 	switch node := s.node.(type) {
 	case *ast.RangeStmt:
 		return each(t.trace(s.in, node.X), pick), true
@@ -196,7 +202,7 @@ func (t tracer) event(s site, use *ast.Ident) (origins []origin, ends bool) {
 	return nil, false
 }
 
-func (t tracer) assignment(in *function, assign *ast.AssignStmt, use *ast.Ident) (origins []origin, ends bool) {
+func (t *tracer) assignment(in *function, assign *ast.AssignStmt, use *ast.Ident) (origins []origin, ends bool) {
 	for i, target := range assign.Lhs {
 		written := in.file.Source(target)
 		switch {
@@ -216,7 +222,7 @@ func (t tracer) assignment(in *function, assign *ast.AssignStmt, use *ast.Ident)
 }
 
 // clears reports whether the call deals with the variable's managed fields, itself or in its body.
-func (t tracer) clears(s site, name string) bool {
+func (t *tracer) clears(s site, name string) bool {
 	call := s.call()
 	if strings.Contains(strings.ToLower(s.in.file.Source(call)), "managedfields") {
 		return true
@@ -224,8 +230,9 @@ func (t tracer) clears(s site, name string) bool {
 	if !slices.ContainsFunc(call.Args, func(arg ast.Expr) bool { return variable(arg) == name }) {
 		return false
 	}
-	callee := t.callee(s)
-	return callee != nil && strings.Contains(strings.ToLower(callee.file.Source(callee.Body)), "managedfields")
+	return slices.ContainsFunc(t.callees(s), func(callee *function) bool {
+		return strings.Contains(strings.ToLower(callee.file.Source(callee.Body)), "managedfields")
+	})
 }
 
 // fills reports whether a call of controller-runtime's client puts the server's answer into the variable.

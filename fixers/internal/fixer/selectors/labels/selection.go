@@ -10,6 +10,7 @@ import (
 
 	"github.com/fixperms/fixperms/fixers/internal/install"
 	"github.com/fixperms/fixperms/fixers/internal/text"
+	"github.com/fixperms/fixperms/fixers/internal/tree"
 	"github.com/fixperms/fixperms/fixers/internal/yamldoc"
 )
 
@@ -147,7 +148,8 @@ func targetsOf(selector labelSet) []labelSet {
 		return own
 	}
 	for _, other := range selector.in.Repo.Live() {
-		if other.Kind != install.Chart && path.Dir(other.Path) == path.Dir(selector.in.Path) && other.Mentions("containers") {
+		near := path.Dir(other.Path) == path.Dir(selector.in.Path) || tree.Inside(other.Path, selector.in.Path) || tree.Inside(selector.in.Path, other.Path)
+		if other.Kind != install.Chart && near && other.Mentions("containers") {
 			if targets := among(other); len(targets) > 0 {
 				return targets
 			}
