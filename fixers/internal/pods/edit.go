@@ -43,6 +43,12 @@ func (p *Pod) Additions(place *yamldoc.Node, field string, value yamldoc.Value) 
 				offer(&ways, true, values, value)
 			}
 		}
+		for _, keys := range references(entry) {
+			schema := p.Install.Repo.Exists(path.Join(p.Install.Path, "values.schema.json")) // it may forbid new keys
+			if defaults := p.Install.DefaultValues(); defaults.Get(keys...) == nil && !schema {
+				offer(&lastResorts, true, defaults, yamldoc.Nest(keys, value))
+			}
+		}
 		switch conditional := entry.Block() != place.Block(); {
 		case !isList && entry.Action() != "": // keys beside the action would clash with those that it writes
 		case !conditional:

@@ -73,8 +73,8 @@ func (c *Container) Written() []*yamldoc.Node {
 
 var valueReference = regexp.MustCompile(`\.Values((?:\.\w+)+)`)
 
-// feeding returns the chart's default values that fill an entry of a template.
-func (p *Pod) feeding(entry *yamldoc.Node) []*yamldoc.Node {
+// references returns the keys of each of the chart's values that fill an entry of a template.
+func references(entry *yamldoc.Node) [][]string {
 	actions := entry.Action()
 	if actions == "" {
 		return nil
@@ -82,9 +82,18 @@ func (p *Pod) feeding(entry *yamldoc.Node) []*yamldoc.Node {
 	if block := entry.Block(); block != nil && block.Keyword == "with" {
 		actions += block.Condition
 	}
-	var values []*yamldoc.Node
+	var all [][]string
 	for _, found := range valueReference.FindAllStringSubmatch(actions, -1) {
-		if value := p.Install.DefaultValues().Get(strings.Split(found[1][1:], ".")...); value != nil && !slices.ContainsFunc(values, value.Is) {
+		all = append(all, strings.Split(found[1][1:], "."))
+	}
+	return all
+}
+
+// feeding returns the chart's default values that fill an entry of a template.
+func (p *Pod) feeding(entry *yamldoc.Node) []*yamldoc.Node {
+	var values []*yamldoc.Node
+	for _, keys := range references(entry) {
+		if value := p.Install.DefaultValues().Get(keys...); value != nil && !slices.ContainsFunc(values, value.Is) {
 			values = append(values, value)
 		}
 	}

@@ -61,6 +61,10 @@ func TestEditsFollowTheirNeighbours(t *testing.T) {
 			"{{- if .On }}\na:\n  b: 1\n{{- end }}\n", "{{- if .On }}\na:\n  b: 1\nkey: v\n{{- end }}\n",
 			func(root *Node) ([]text.Edit, error) { return root.Add(Field{"key", String("v")}) },
 		},
+		"beside an item that an action begins": {
+			"z:\n- {{ toYaml . | nindent 2 }}\n  b: 1\na: 1\n", "z:\n- {{ toYaml . | nindent 2 }}\n  b: 1\na: 1\nkey: v\n",
+			func(root *Node) ([]text.Edit, error) { return root.Add(Field{"key", String("v")}) },
+		},
 		"sorted keys stay sorted": {
 			"- b: |\n    text\n  d: 1\n", "- a: \"no\"\n  b: |\n    text\n  c: {}\n  d: 1\n",
 			func(root *Node) ([]text.Edit, error) {

@@ -135,7 +135,7 @@ func (t *template) mask(how masking) string {
 		written := t.content[s.start:s.end]
 		alone := before == "" && (after == "" || after[0] == '#')
 		trailing := after == "" && (keyword.MatchString(written) && strings.ContainsAny(before[max(len(before)-1, 0):], `"']}`) ||
-			how == firstBranches && strings.HasSuffix(before, ":") && strings.Contains(written, "indent"))
+			how == firstBranches && (strings.HasSuffix(before, ":") || before == "-") && strings.Contains(written, "indent"))
 		if alone || trailing {
 			continue
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/fixperms/fixperms/fixers/internal/pods"
 	"github.com/fixperms/fixperms/fixers/internal/report"
@@ -32,6 +33,8 @@ type clues struct {
 	// pod and container are set where the report says whose log it shows.
 	pod       pods.Name
 	container string
+	// defaulted is set where kubectl chose the container of that pod.
+	defaulted bool
 	// initFailed is set where a pod listing shows that pod stuck in its init containers.
 	initFailed bool
 	// mentioned has the other pods that the report names, which may be the writer or its operands.
@@ -120,6 +123,6 @@ func (c *clues) takeCommand(arguments string) {
 		}
 	}
 	if len(positional) > 0 && validName.MatchString(positional[0]) {
-		c.pod = pods.PodName(positional[0])
+		c.pod, c.defaulted = pods.PodName(positional[0]), c.container == "" && !strings.Contains(arguments, "--all-containers")
 	}
 }

@@ -1,6 +1,7 @@
 package emptydir
 
 import (
+	"cmp"
 	"path"
 	"regexp"
 	"slices"
@@ -50,6 +51,8 @@ func (s *search) weigh(c *pods.Container) suspect {
 	note(s.operator && c.Operator(), strong, "the log is a controller's")
 	note(s.workDir != "" && s.workDir != "/" && c.Node.Get("workingDir").Value() == s.workDir, strong, "the error lists its working folder "+text.Code(s.workDir))
 	note(len(s.program) > 3 && slices.Contains(words(names), s.program), strong, "the error comes from "+text.Code(s.program))
+	chosen := cmp.Or(c.Pod.Template.Get("metadata", "annotations", "kubectl.kubernetes.io/default-container").Value(), c.Pod.Containers[0].Name)
+	note(s.defaulted && c.Name == chosen && len(c.Pod.Containers) > 1 && !image.Sidecar(c.Image), weak, "`kubectl` shows it by default")
 	note(s.chart != "" && c.Pod.Install.ChartName() == s.chart && s.couldWrite(c, false), fair, "the report installs its chart")
 	note(slices.Contains(tellingWords(strings.ReplaceAll(s.line, s.path, "")), image.Name(c.Image)), weak, "the error names its image")
 	note(s.program == "mktemp" && strings.Contains(settings, "mktemp"), fair, "its command calls `mktemp`")

@@ -52,7 +52,7 @@ func (s *search) find(p fixer.Proposal) (*pods.Container, fixer.Proposal) {
 	for _, c := range named {
 		found := s.weigh(c)
 		plausible := found.weight >= fair || s.couldWrite(c, how != nil || s.env.Hints.Install != "")
-		if s.container != "" || plausible && !s.cannotWrite(c) {
+		if s.container != "" || len(named) == 1 && how != nil || plausible && !s.cannotWrite(c) {
 			suspects = append(suspects, found)
 		}
 	}

@@ -61,10 +61,29 @@ func (v violation) obstacleIn(pod *pods.Pod, users *users) *obstacle {
 	return nil
 }
 
+// steps mends one pod, and has admission's own checks confirm it.
 func (v violation) steps(pod *pods.Pod, users *users, mayChange func(*pods.Pod) bool) []fixer.Step {
+	profile := text.Code(v.profile.String())
+	confirmation := pod.Step("Kubernetes' own Pod Security checks admit "+text.Code(pod.Label())+" at "+profile,
+		func(after *pods.Pod) bool { return admitted(v.profile, after) }, func(*pods.Pod) bool { return true })
+	confirmation.Manual = pod.Copy(plan.Manual, "The pod could not be shown to meet "+profile+".")
+	for _, leavePod := range []bool{false, true} {
+		if together, ok := inOne(additions(pod, users, mayChange, leavePod), confirmation); ok {
+			return []fixer.Step{together}
+		}
+	}
+	return append(additions(pod, users, mayChange, false), confirmation)
+}
+
+// additions has a step for each securityContext that lacks fields. With leavePod, each container
+// also gets those that the pod could set for all, which helps where the pod's cannot be edited.
+func additions(pod *pods.Pod, users *users, mayChange func(*pods.Pod) bool, leavePod bool) []fixer.Step {
 	var steps []fixer.Step
 	for _, c := range pod.Containers {
 		fields := missingInContainer(c)
+		if leavePod {
+			fields = append(fields, missingInPod(c)...)
+		}
 		if id := users.leaveRoot(c); id != "" {
 			fields = append(fields, yamldoc.Field{Key: "runAsUser", Value: yamldoc.Raw(id)})
 		}
@@ -82,18 +101,11 @@ func (v violation) steps(pod *pods.Pod, users *users, mayChange func(*pods.Pod) 
 		}
 		steps = append(steps, addition(pod, c.Written(), text.Code(c.Label()), fields, holds, mayChange))
 	}
-	if fields := missingInPod(pod); len(fields) > 0 {
-		holds := func(after *pods.Pod) bool { return len(missingInPod(after)) == 0 }
+	if fields := missingInPod(pod.Containers...); len(fields) > 0 && !leavePod {
+		holds := func(after *pods.Pod) bool { return len(missingInPod(after.Containers...)) == 0 }
 		steps = append(steps, addition(pod, pod.Written(), "the pod", fields, holds, mayChange))
 	}
-	profile := text.Code(v.profile.String())
-	confirmation := pod.Step("Kubernetes' own Pod Security checks admit "+text.Code(pod.Label())+" at "+profile,
-		func(after *pods.Pod) bool { return admitted(v.profile, after) }, func(*pods.Pod) bool { return true })
-	confirmation.Manual = pod.Copy(plan.Manual, "The pod could not be shown to meet "+profile+".")
-	if together, ok := inOne(steps, confirmation); ok {
-		return []fixer.Step{together}
-	}
-	return append(steps, confirmation)
+	return steps
 }
 
 // inOne joins the steps for one pod where the first option of each will do. That is the usual case,
@@ -145,9 +157,10 @@ func missingInContainer(c *pods.Container) yamldoc.Map {
 	return fields
 }
 
-func missingInPod(pod *pods.Pod) yamldoc.Map {
+// missingInPod returns the fields that a pod can set for its containers, where any of them lacks one.
+func missingInPod(containers ...*pods.Container) yamldoc.Map {
 	unset := func(keys ...string) bool {
-		return slices.ContainsFunc(pod.Containers, func(c *pods.Container) bool { return c.Security(keys...).IsNull() })
+		return slices.ContainsFunc(containers, func(c *pods.Container) bool { return c.Security(keys...).IsNull() })
 	}
 	var fields yamldoc.Map
 	if unset("runAsNonRoot") {
