@@ -2,7 +2,6 @@ package grant
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	rbacv1 "k8s.io/api/rbac/v1"
@@ -18,7 +17,7 @@ import (
 // addClusterRole gives a namespaced install its first cluster-wide role.
 func (p *planner) addClusterRole(step *fixer.Step, t target) {
 	rules := markers.RulesValue(access.Rules(t.missing))
-	h := slices.MaxFunc(t.Account.Holdings, func(a, b access.Holding) int { return access.Breadth(a.Role.Rules) - access.Breadth(b.Role.Rules) })
+	h := broadest(t.Account)
 	step.Manual = p.manual(h.Role.Path(), h.Role.Line(), t.missing, "Bind a new ClusterRole to "+text.Code(access.Display(t.Account.Name))+" with")
 	step.Creates = []string{access.KindClusterRole, "ClusterRoleBinding"} // OLM makes them of a CSV's entry
 	if t.Account.Model.Install.Kind == install.Bundle {

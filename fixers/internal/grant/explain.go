@@ -33,7 +33,7 @@ func installsOf(accounts []*access.Account) string {
 // explainNoChange declines a request that no install can or need meet.
 func (p *planner) explainNoChange() fixer.Proposal {
 	who, what := text.Code(p.id.Name), access.Describe(p.Required())
-	namespaced := slices.DeleteFunc(slices.Clone(p.bystanders), func(a *access.Account) bool { return !leads(a) || !a.Created() && len(p.right) > 0 })
+	namespaced := slices.DeleteFunc(slices.Clone(p.bystanders), func(a *access.Account) bool { return !leads(a) || slices.ContainsFunc(p.right, leads) })
 	where := "cluster-wide"
 	if p.Scope == OtherNamespace {
 		where = "in the namespace " + text.Code(p.Namespace)
@@ -58,7 +58,11 @@ func (p *planner) explainNoChange() fixer.Proposal {
 			" has no role that may gain the rule: each is built in, held by users too, or meant for one purpose such as leader election.")
 	}
 	p.remind("Apply the current manifests again, and compare the cluster's roles and bindings with them: `kubectl auth can-i --list --as` the account shows what it holds.")
-	return p.proposal.Decline(plan.AlreadyRight, "Every live install already gives "+who+" "+what+
+	every := "Every live install"
+	if slices.ContainsFunc(p.bystanders, leads) {
+		every += " that is meant for that scope"
+	}
+	return p.proposal.Decline(plan.AlreadyRight, every+" already gives "+who+" "+what+
 		". The cluster runs older or changed manifests, or the operator looks outside the namespaces that it was installed for.")
 }
 

@@ -1,7 +1,9 @@
 package grant
 
 import (
+	"cmp"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -37,8 +39,24 @@ func ruleLists(role *access.Role) []*yamldoc.Node {
 		}))
 	}
 	lists := append(own, slices.DeleteFunc(others, func(list *yamldoc.Node) bool { return shared(list) == 0 })...)
-	slices.SortStableFunc(lists, func(a, b *yamldoc.Node) int { return shared(b) - shared(a) })
+	slices.SortStableFunc(lists, func(a, b *yamldoc.Node) int {
+		return cmp.Or(shared(b)-shared(a), rank(includes(role, b))-rank(includes(role, a)))
+	})
 	return lists[:min(len(lists), mostLists)]
+}
+
+var definedName = regexp.MustCompile(`"[^"]+"`)
+
+// includes reports whether the list is in the role's own document, or in a named template that it calls.
+func includes(role *access.Role, list *yamldoc.Node) bool {
+	return slices.ContainsFunc(role.Sources(), func(source *yamldoc.Node) bool {
+		for block := list.Block(); block != nil; block = block.Parent {
+			if block.Keyword == "define" {
+				return strings.Contains(source.Doc().Text(), definedName.FindString(block.Condition))
+			}
+		}
+		return source.Doc() == list.Doc()
+	})
 }
 
 // writtenLists finds every list of rules in the install's files.

@@ -45,8 +45,16 @@ func Propose(env fixer.Env, id identity.Identity, request Request, proposal fixe
 	p.sortVerbs()
 	complete := slices.ContainsFunc(id.Accounts, func(a *access.Account) bool { return leads(a) && a.Created() })
 	for _, account := range id.Accounts {
+		if wide := p.inClusterMode(account); wide != nil {
+			p.assess(wide, true)
+			p.assess(account, false)
+			continue
+		}
 		// An install that only adds a binding to another's account need not serve it alone.
 		p.assess(account, leads(account) && (account.Created() || !complete))
+	}
+	if len(p.targets)+len(p.right)+len(p.scoped)+len(p.conditional) == 0 {
+		p.promoteAddOns()
 	}
 	if len(p.targets) > 0 && !p.Alone {
 		p.addTwins()
@@ -61,6 +69,17 @@ func Propose(env fixer.Env, id identity.Identity, request Request, proposal fixe
 	p.addSteps()
 	p.listGrants()
 	return p.equipOperator()
+}
+
+// promoteAddOns turns to the live installs that only add a role, such as one for watching all
+// namespaces, where no complete install has a role that could cure the failure.
+func (p *planner) promoteAddOns() {
+	for _, account := range slices.Clone(p.bystanders) {
+		if _, ok := p.choose(account); ok && leads(account) {
+			p.bystanders = slices.DeleteFunc(p.bystanders, func(a *access.Account) bool { return a == account })
+			p.assess(account, true)
+		}
+	}
 }
 
 func leads(account *access.Account) bool { return account.Model.Install.Standing == install.Live }

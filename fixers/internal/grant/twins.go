@@ -3,13 +3,9 @@ package grant
 import (
 	"path"
 	"slices"
-	"strings"
-
-	rbacv1 "k8s.io/api/rbac/v1"
 
 	"github.com/fixperms/fixperms/fixers/internal/access"
 	"github.com/fixperms/fixperms/fixers/internal/install"
-	"github.com/fixperms/fixperms/fixers/internal/yamldoc"
 	"github.com/fixperms/fixperms/fixers/plan"
 )
 
@@ -24,7 +20,7 @@ const (
 func (p *planner) addTwins() {
 	originals := slices.DeleteFunc(slices.Clone(p.targets), func(t target) bool { return t.Role == nil })
 	for _, original := range originals {
-		if original.Account.Model.Install.Kind == install.Chart {
+		if chart := original.Account.Model.Install; chart.Kind == install.Chart && chart.Values == "" {
 			p.addBranches(original)
 		}
 	}
@@ -68,50 +64,4 @@ func (p *planner) follow(account *access.Account, alike func(*access.Role) bool)
 		p.note(chosen.Role, plan.Right, "This install is namespaced, and has the rule there.")
 	}
 	return true
-}
-
-// addBranches follows a chart's role into the branches that other values render.
-func (p *planner) addBranches(original target) {
-	chart, own := original.Account.Model.Install, ruleLists(original.Role)
-	alike := func(rules []rbacv1.PolicyRule) bool {
-		return access.Likeness(rules, original.Role.Rules) >= branchLikeness
-	}
-	lists := slices.DeleteFunc(writtenLists(chart), func(list *yamldoc.Node) bool {
-		return !alike(access.ReadRules(list)) || !strings.Contains(list.Parent().Get("kind").Value(), "Role")
-	})
-	if len(lists) == 0 || len(own) == 0 || len(lists) == 1 && lists[0].Is(own[0]) {
-		return
-	}
-	for _, list := range lists {
-		if renders(original.Account.Model, list) {
-			continue
-		}
-		shown := false
-		for _, mode := range chart.Modes(list.Parent().Get("kind")) {
-			model := access.Read(mode)
-			if shown = mode.Rendered() && renders(model, list); !shown {
-				continue
-			}
-			if account := model.Account(original.Account.Name); account != nil {
-				p.follow(account, func(role *access.Role) bool { return alike(role.Rules) && writtenIn(role, list) })
-			}
-			break
-		}
-		if !shown && len(p.lacking(p.Required(), access.ReadRules(list))) > 0 {
-			p.proposal.Copies = append(p.proposal.Copies, p.manual(list.Doc().Path(), list.Line(), permissions(p.Needs),
-				"No values were found that render this branch. If it serves the same account, add"))
-		}
-	}
-}
-
-// renders reports whether the list gives one of the model's roles its rules.
-func renders(model *access.Model, list *yamldoc.Node) bool {
-	return slices.ContainsFunc(model.Roles, func(role *access.Role) bool { return writtenIn(role, list) })
-}
-
-// writtenIn reports whether the list is the likeliest source of the role.
-func writtenIn(role *access.Role, list *yamldoc.Node) bool {
-	lists := ruleLists(role)
-	return len(lists) > 0 && slices.ContainsFunc(role.Sources(), list.Parent().Is) &&
-		(lists[0].Is(list) || access.Likeness(access.ReadRules(list), role.Rules) > access.Likeness(access.ReadRules(lists[0]), role.Rules))
 }

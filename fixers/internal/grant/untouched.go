@@ -20,12 +20,16 @@ func (p *planner) reportUntouched() {
 		case why != "":
 		case !account.Created():
 			why = "It only adds " + role.String() + " to an account that another install creates."
+		case len(p.candidates(account)) == 0 && slices.ContainsFunc(account.Holdings, func(h access.Holding) bool { return h.Role.Public }):
+			why = "Users hold the account's role too, through a binding or an `aggregate-to` label, and would gain the same."
 		case len(p.candidates(account)) == 0:
 			why = "The account has no role here that may gain the rule."
 		default:
 			why = "This install is namespaced, and stays so."
 		}
-		if !p.targeted(role) {
+		if !p.targeted(role) && !slices.ContainsFunc(p.targets, func(t target) bool {
+			return t.Role != nil && t.Role.Path() == role.Path() && t.Role.Model.Install.Values != ""
+		}) {
 			p.note(role, plan.LeftAlone, why)
 		}
 	}
@@ -43,7 +47,36 @@ func (p *planner) reportUntouched() {
 			p.proposal.Copies = append(p.proposal.Copies, plan.Copy{Path: i.Path, Status: plan.LeftAlone, Note: i.Why})
 		}
 	}
-	p.reportOtherLanguages()
+	if len(p.targets) > 0 {
+		p.reportLookalikes()
+		p.reportOtherLanguages()
+	}
+}
+
+// lookalikeLikeness is how much of a target's resources a list must share to be worth a reader's look.
+const lookalikeLikeness = 0.8
+
+// reportLookalikes names the lists that hold much the same rules, and that no binding ties to the account.
+func (p *planner) reportLookalikes() {
+	for _, model := range p.id.Models {
+		if model.Install.Standing != install.Live || slices.ContainsFunc(p.id.Accounts, func(a *access.Account) bool { return a.Model == model }) {
+			continue
+		}
+		for _, list := range writtenLists(model.Install) {
+			rules, file := access.ReadRules(list), list.Doc().Path()
+			alike := slices.ContainsFunc(p.targets, func(t target) bool {
+				return t.Role != nil && access.Breadth(rules) >= generalBreadth && access.Likeness(t.Role.Rules, rules) >= lookalikeLikeness
+			})
+			known := slices.ContainsFunc(p.targets, func(t target) bool { return t.Role != nil && t.Role.Model.Install.Uses(file) }) ||
+				slices.ContainsFunc(p.proposal.Copies, func(c plan.Copy) bool { return c.Path == file })
+			if alike && !known && len(p.lacking(p.Required(), rules)) > 0 {
+				p.proposal.Copies = append(p.proposal.Copies, plan.Copy{
+					Path: file, Line: list.Line(), Status: plan.LeftAlone,
+					Note: "It holds much the same rules, but nothing ties it to this account. If it is a copy, it needs the rule too.",
+				})
+			}
+		}
+	}
 }
 
 // otherLanguages are those in which people write manifests, and that are not edited.
@@ -51,9 +84,6 @@ var otherLanguages = []string{".jsonnet", ".libsonnet", ".cue", ".dhall", ".tf",
 
 // reportOtherLanguages names the files that list most resources of a target role and not the new one.
 func (p *planner) reportOtherLanguages() {
-	if len(p.targets) == 0 {
-		return
-	}
 	isOther := func(name string) bool { return slices.Contains(otherLanguages, path.Ext(name)) && !tree.IsTest(name) }
 	for _, name := range p.env.Repo.Containing(isOther, "verbs", "Verbs") {
 		content := strings.ReplaceAll(p.env.Repo.Text(name), "'", `"`)

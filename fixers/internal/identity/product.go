@@ -92,13 +92,31 @@ func kinship(a, b *access.Account) float64 {
 	case len(stemA) > 0 && access.Display(a.Name) == access.Display(b.Name):
 		return 2 + likeness
 	case len(stemA) > 0 && len(stemB) > 0 && !slices.Equal(stemA, stemB):
-		return 0 // an operator holds all that its operand does, so rules alone do not tell them apart
+		// An operator holds all that its operand does, so rules alone do not tell them apart.
+		if likeness >= 0.6 && differByProduct(a, b, slices.Concat(groupsA, groupsB)) || likeness >= 0.8 && access.Breadth(a.Rules()) >= 3 && runSameImage(a, b) {
+			return likeness
+		}
+		return 0
 	case sharesGroup && likeness >= 0.3:
 		return likeness
 	case len(groupsA)+len(groupsB) == 0 && likeness >= 0.6 && (len(stemA) > 0 && len(stemB) > 0 || runSameImage(a, b)):
 		return likeness
 	}
 	return 0
+}
+
+// differByProduct reports whether two names differ only in hyphens, or in words that name the
+// whole product, as a chart's prefix does.
+func differByProduct(a, b *access.Account, groups []string) bool {
+	if a.Model.Install.Kind == install.Chart && b.Model.Install.Kind == install.Chart || access.Breadth(a.Rules()) < 3 {
+		return false
+	}
+	product := stem(a.Model.Install.ChartName() + "-" + b.Model.Install.ChartName() + "-" + strings.Join(groups, "-"))
+	part := func(account *access.Account) []string {
+		return slices.DeleteFunc(stem(account.Name), func(word string) bool { return slices.Contains(product, word) })
+	}
+	joined := strings.NewReplacer(install.ReleaseName, "", "-", "")
+	return slices.Equal(part(a), part(b)) || joined.Replace(a.Name) == joined.Replace(b.Name)
 }
 
 func sharesRole(a, b *access.Account) bool {

@@ -42,7 +42,8 @@ func findKustomizations(r *Repo, taken map[string]bool) []*recipe {
 	used := map[*kustomization]bool{}
 	for _, k := range ordered {
 		// One that lists a CSV is the input of a bundle generator. Neither it nor a test hides its bases.
-		feedsBundle := slices.ContainsFunc(k.resources, func(name string) bool { return r.holdsKind(name, CSVKind) })
+		feedsBundle := strings.HasSuffix("/"+k.folder, "/config/manifests") && len(k.bases) > 0 ||
+			slices.ContainsFunc(k.resources, func(name string) bool { return r.holdsKind(name, CSVKind) })
 		standing, _ := standingOfPath(k.others[0])
 		for _, base := range k.bases {
 			used[base] = used[base] || !feedsBundle && standing == Live

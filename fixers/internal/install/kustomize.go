@@ -32,7 +32,7 @@ func (i *Install) readKustomization() *content {
 	}
 	built := &content{rendered: true, patches: structure.patches, objects: objectsIn(yamldoc.Split(i.Path, result.Files[""]))}
 	for _, object := range built.objects {
-		object.rendered = true
+		object.rendered, object.built = true, true
 		if object.Kind != crdKind {
 			object.trace(structure)
 		}
@@ -85,6 +85,9 @@ func (o *Object) trace(structure *content) {
 			origin, best = written, fit
 		}
 	}
+	if origin == nil { // a patch may have renamed it
+		origin = o.sameContent(structure.objects)
+	}
 	if origin == nil {
 		return
 	}
@@ -94,4 +97,24 @@ func (o *Object) trace(structure *content) {
 			o.written = append(o.written, patch)
 		}
 	}
+}
+
+// sameContent returns the one written object of a built one's kind, or the role with its rules.
+func (o *Object) sameContent(written []*Object) *Object {
+	rules := func(object *Object) (values []string) {
+		for node := range object.Node().Get("rules").All() {
+			values = append(values, node.Value())
+		}
+		return slices.Sorted(slices.Values(values))
+	}
+	written = slices.DeleteFunc(slices.Clone(written), func(w *Object) bool {
+		return w.Kind != o.Kind && (!strings.HasSuffix(o.Kind, "Role") || !strings.HasSuffix(w.Kind, "Role"))
+	})
+	if len(written) > 1 {
+		written = slices.DeleteFunc(written, func(w *Object) bool { return !slices.Equal(rules(w), rules(o)) })
+	}
+	if len(written) != 1 {
+		return nil
+	}
+	return written[0]
 }

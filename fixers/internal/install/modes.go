@@ -11,30 +11,32 @@ import (
 // mostModes bounds the renders that one call of Modes can cost.
 const mostModes = 10
 
-var valueReference = regexp.MustCompile(`\.Values((?:\.\w+)+)(?:\s+"([^"]*)")?`)
+var valueReference = regexp.MustCompile(`(not\s+\(?\s*)?\$?\.Values((?:\.\w+)+)(?:\s+"([^"]*)")?`)
 
-// Modes returns the chart with other values, chosen so that the conditions around the nodes turn
-// out the other way: each of the values that they test, and then all of one node's at once.
+// Modes returns the chart with other values, chosen to render the nodes: first all that the
+// conditions around each node seem to ask for, then each value that they test, turned the other way.
 // Some modes will make no sense, so look at what each renders.
 func (i *Install) Modes(nodes ...*yamldoc.Node) []*Install {
-	var overrides []string
+	var together, single []string
 	for _, node := range nodes {
-		var enabling yamldoc.Map
+		var asked yamldoc.Map
 		for block := node.Block(); block != nil; block = block.Parent {
 			for _, found := range valueReference.FindAllStringSubmatch(block.Condition, -1) {
-				keys := strings.Split(found[1][1:], ".")
-				other := opposite(i.DefaultValues().Get(keys...), found[2], block.Keyword == "range")
-				overrides = append(overrides, yamldoc.Format(yamldoc.Nest(keys, other)))
-				if other != yamldoc.Raw("false") && other != yamldoc.Raw("null") {
-					enabling = withValue(enabling, keys, other)
+				keys := strings.Split(found[2][1:], ".")
+				other := opposite(i.DefaultValues().Get(keys...), found[3], block.Keyword == "range")
+				single = append(single, yamldoc.Format(yamldoc.Nest(keys, other)))
+				turnsOff := other == yamldoc.Raw("false") || other == yamldoc.Raw("null")
+				if negated := (found[1] != "") != (block.Keyword == "else"); turnsOff == negated {
+					asked = withValue(asked, keys, other)
 				}
 			}
 		}
-		if len(enabling) > 0 {
-			overrides = append(overrides, yamldoc.Format(enabling))
+		if len(asked) > 0 {
+			together = append(together, yamldoc.Format(asked))
 		}
 	}
 	var modes []*Install
+	overrides := slices.Concat(together, single)
 	for n, values := range overrides {
 		if !slices.Contains(overrides[:n], values) && len(modes) < mostModes {
 			modes = append(modes, i.Repo.install(i.Repo.mode(i.recipe, values)))

@@ -24,6 +24,7 @@ type Object struct {
 	doc      *yamldoc.Doc
 	item     *yamldoc.Node // set where the object is an item of a list in doc
 	rendered bool
+	built    bool      // by kustomize
 	written  []*Object // for a rendered object, what may have produced it
 	// What kustomize would do to an object that is read by its structure:
 	prefix, suffix, namespace string
@@ -72,7 +73,7 @@ func (o *Object) Name() string { return o.prefix + o.Node().Get("metadata", "nam
 
 // WrittenName returns the name before kustomize added to it. For a rendered chart it is Name.
 func (o *Object) WrittenName() string {
-	if len(o.written) > 0 && !o.written[0].doc.Templated() && strings.Contains(o.Name(), o.written[0].WrittenName()) {
+	if len(o.written) > 0 && o.built {
 		return o.written[0].WrittenName()
 	}
 	return o.Node().Get("metadata", "name").Value()

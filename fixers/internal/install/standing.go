@@ -17,6 +17,15 @@ import (
 // File names also spell it v1_2_3.
 var releaseVersion = regexp.MustCompile(`\d+\.\d+\.\d+(?:-(?:alpha|beta|rc)[.\d]*\d)?|v\d+_\d+_\d+`)
 
+// versionIn returns the release that a name holds, as a semantic version.
+func versionIn(name string) string {
+	version := strings.ReplaceAll(releaseVersion.FindString(name), "_", ".")
+	if version == "" {
+		return ""
+	}
+	return "v" + strings.TrimPrefix(version, "v")
+}
+
 func (c *recipe) retire(why string) {
 	if c.Standing != Dead {
 		c.Standing, c.Why = Dead, why
@@ -117,6 +126,9 @@ type release struct {
 func retireReleases(r *Repo, recipes []*recipe) {
 	var releases, current []release
 	for _, c := range recipes {
+		if c.Standing == Mirror && versionIn(c.Path) != "" {
+			c.retire("It is a released version.")
+		}
 		if c.Standing != Live {
 			continue
 		}
@@ -124,8 +136,7 @@ func retireReleases(r *Repo, recipes []*recipe) {
 		if c.Kind == Bundle {
 			found.series = versionSuffix.ReplaceAllString(csvName(r, c), "")
 		}
-		if version := releaseVersion.FindString(c.Path); version != "" {
-			found.version = "v" + strings.ReplaceAll(strings.TrimPrefix(version, "v"), "_", ".")
+		if found.version = versionIn(c.Path); found.version != "" {
 			releases = append(releases, found)
 		} else {
 			current = append(current, found)
@@ -167,7 +178,7 @@ func (c release) shelf() string {
 func (c release) supersedes(r *Repo, released release) bool {
 	if released.Kind == Bundle {
 		seriesFolder := path.Dir(released.Path[:releaseVersion.FindStringIndex(released.Path)[0]] + "x")
-		return c.Kind == Bundle && c.series == released.series && (semver.Compare("v"+releaseVersion.FindString(csvName(r, c.recipe)), released.version) >= 0 ||
+		return c.Kind == Bundle && c.series == released.series && (semver.Compare(versionIn(csvName(r, c.recipe)), released.version) >= 0 ||
 			tree.HasFolder(c.Path, "bundle", "latest") || seriesFolder != "." && tree.Inside(c.Path, seriesFolder))
 	}
 	if released.Kind == Chart {
