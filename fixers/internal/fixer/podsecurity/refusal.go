@@ -69,9 +69,10 @@ func listLength(rest string) int {
 	rest, _, _ = strings.Cut(rest, "\n\n")
 	depth := 0
 	for i, c := range rest {
-		if c == '[' {
+		switch c {
+		case '[':
 			depth++
-		} else if c == ']' {
+		case ']':
 			if depth--; depth == 0 {
 				return i + 1
 			}
