@@ -26,7 +26,7 @@ func TestEveryKeyIsRead(t *testing.T) {
 		},
 		Commits: Commits{Prefix: "fix(rbac):", SignOff: true},
 		Policy: plan.Policy{
-			Disabled: []string{"selectors", "podsecurity"},
+			Disabled: []string{"podsecurity", "selectors"},
 			Ignore:   []string{"docs", "**/données"},
 			Live:     []string{"bundle/1.2.*"},
 			Allow:    []plan.GrantRule{{Group: "security.openshift.io", Resource: "securitycontextconstraints", Verbs: []string{"use"}, ClusterWide: true}},

@@ -47,12 +47,13 @@ func requireSkipped(t *testing.T, p *plan.Plan, path, why string) {
 }
 
 func aliasBomb() string {
-	bomb := "kind: ClusterRole\nmetadata: {name: bomb}\nl0: &l0 {verbs: [get]}\n"
+	var bomb strings.Builder
+	bomb.WriteString("kind: ClusterRole\nmetadata: {name: bomb}\nl0: &l0 {verbs: [get]}\n")
 	for level := 1; level < 40; level++ {
 		aliases := strings.Repeat(fmt.Sprintf("*l%d, ", level-1), 9)
-		bomb += fmt.Sprintf("l%d: &l%d {<<: [%s], x: [%s]}\n", level, level, aliases, aliases)
+		bomb.WriteString(fmt.Sprintf("l%d: &l%d {<<: [%s], x: [%s]}\n", level, level, aliases, aliases))
 	}
-	return bomb + "rules: [*l39, *l39]\n"
+	return bomb.String() + "rules: [*l39, *l39]\n"
 }
 
 func TestHostileYAMLDoesNotStopTheRest(t *testing.T) {

@@ -1,6 +1,8 @@
 package fixers
 
 import (
+	"slices"
+
 	"github.com/fixperms/fixperms/fixers/internal/fixer"
 	"github.com/fixperms/fixperms/fixers/internal/fixer/emptydir"
 	"github.com/fixperms/fixperms/fixers/internal/fixer/finalizers"
@@ -21,12 +23,22 @@ var all = []fixer.Fixer{
 	rbac.Fixer,
 }
 
-// Names lists the fixers.
+// Names lists the fixers, in alphabetical order.
 func Names() []string {
-	return []string{"rbac", "finalizers", "emptydir", "selectors", "podsecurity", "managedfields"}
+	var names []string
+	for _, f := range all {
+		names = append(names, f.Name)
+	}
+	return slices.Sorted(slices.Values(names))
 }
 
-// AuditNames lists the audits.
+// AuditNames lists the audits, in alphabetical order.
 func AuditNames() []string {
-	return []string{"drift", "finalizers", "tmp", "selectors", "all-category", "managed-fields"}
+	var names []string
+	for _, f := range all {
+		for _, audit := range f.Audits {
+			names = append(names, audit.Name)
+		}
+	}
+	return slices.Sorted(slices.Values(names))
 }

@@ -41,11 +41,12 @@ func randomInstall(r *rand.Rand) string {
 		}
 		written, _ := yaml.Marshal(rules)
 		kinds := pick(r, [][2]string{{"Role", "Role"}, {"ClusterRole", "Role"}, {"ClusterRole", "ClusterRole"}})
-		binding := fmt.Sprintf("kind: %sBinding\nmetadata: {name: r%d}\nroleRef: {kind: %s, name: r%d}\nsubjects:\n", kinds[1], n, kinds[0], n)
+		var binding strings.Builder
+		binding.WriteString(fmt.Sprintf("kind: %sBinding\nmetadata: {name: r%d}\nroleRef: {kind: %s, name: r%d}\nsubjects:\n", kinds[1], n, kinds[0], n))
 		for range 1 + r.IntN(2) {
-			binding += "- {kind: ServiceAccount, namespace: home, name: " + pick(r, someAccounts) + "}\n"
+			binding.WriteString("- {kind: ServiceAccount, namespace: home, name: " + pick(r, someAccounts) + "}\n")
 		}
-		documents = append(documents, fmt.Sprintf("kind: %s\nmetadata: {name: r%d}\nrules:\n%s", kinds[0], n, written), binding)
+		documents = append(documents, fmt.Sprintf("kind: %s\nmetadata: {name: r%d}\nrules:\n%s", kinds[0], n, written), binding.String())
 	}
 	return strings.Join(documents, "---\n")
 }

@@ -19,6 +19,7 @@ import (
 const demoFolder = "../../testdata/demo"
 
 // A cost is what one run of the shipped binary takes. Its memory is that of its larger process.
+// Linux counts this process's peak as the child's too, so inputs are written piece by piece.
 type cost struct{ seconds, mebibytes float64 }
 
 func buildBinary(b *testing.B) string {
@@ -103,7 +104,10 @@ func BenchmarkTenfold(b *testing.B) {
 
 // grownOperator adds Go files, samples and other products' RBAC to the demo's operator.
 func grownOperator(b *testing.B, count int) string {
-	files := fstest.MapFS{}
+	dir := b.TempDir()
+	if err := os.CopyFS(dir, os.DirFS(demoFolder+"/operator")); err != nil {
+		b.Fatal(err)
+	}
 	for i := range count {
 		name, content := "pkg/%d/part%d.go", "package part\n"+strings.Repeat("func init() { println(\"a line of ordinary code\") }\n", 200)
 		switch {
@@ -112,11 +116,9 @@ func grownOperator(b *testing.B, count int) string {
 		case i%3 == 0:
 			name, content = "samples/%d/sample%d.yaml", "apiVersion: v1\nkind: ConfigMap\ndata:\n"+strings.Repeat("- a line of ordinary data\n", 200)
 		}
-		files[fmt.Sprintf(name, i/20, i)] = &fstest.MapFile{Data: []byte(content)}
-	}
-	dir := b.TempDir()
-	if err := errors.Join(os.CopyFS(dir, os.DirFS(demoFolder+"/operator")), os.CopyFS(dir, files)); err != nil {
-		b.Fatal(err)
+		if err := os.CopyFS(dir, fstest.MapFS{fmt.Sprintf(name, i/20, i): {Data: []byte(content)}}); err != nil {
+			b.Fatal(err)
+		}
 	}
 	return dir
 }
@@ -140,15 +142,17 @@ func grownLog(b *testing.B, size int) string {
 	if err != nil {
 		b.Fatal(err)
 	}
-	var log []byte
-	for line := 0; len(log) < size; line++ {
-		if log = fmt.Appendf(log, `{"level":"info","ts":%d,"msg":"Reconciling","name":"site-%d"}`+"\n", 1_700_000_000+line, line%97); line%100 == 99 {
-			log = append(log, report...)
-		}
+	var block []byte
+	for line := range 100 {
+		block = fmt.Appendf(block, `{"level":"info","ts":%d,"msg":"Reconciling","name":"site-%d"}`+"\n", 1_700_000_000+line, line)
 	}
-	name := filepath.Join(b.TempDir(), "operator.log")
-	if err := os.WriteFile(name, log, 0o600); err != nil {
+	block = append(block, report...)
+	log, err := os.Create(filepath.Join(b.TempDir(), "operator.log"))
+	for written := 0; written < size && err == nil; written += len(block) {
+		_, err = log.Write(block)
+	}
+	if err := errors.Join(err, log.Close()); err != nil {
 		b.Fatal(err)
 	}
-	return name
+	return log.Name()
 }

@@ -17,9 +17,10 @@ const user = "system:serviceaccount:ops:widget"
 func describe(denials []Denial) string {
 	var lines []string
 	for _, d := range denials {
-		line := strings.TrimPrefix(d.User, user)
+		var line strings.Builder
+		line.WriteString(strings.TrimPrefix(d.User, user))
 		for _, p := range d.Permissions {
-			line += fmt.Sprintf(" %s|%s|%s|%s", p.Verb, p.Group, p.Resource, p.Name)
+			line.WriteString(fmt.Sprintf(" %s|%s|%s|%s", p.Verb, p.Group, p.Resource, p.Name))
 		}
 		for _, fact := range []struct {
 			words string
@@ -29,10 +30,10 @@ func describe(denials []Denial) string {
 			{" no group", d.GroupUnknown}, {" missing " + d.MissingRole, d.MissingRole != ""},
 		} {
 			if fact.holds {
-				line += fact.words
+				line.WriteString(fact.words)
 			}
 		}
-		lines = append(lines, strings.TrimSpace(line))
+		lines = append(lines, strings.TrimSpace(line.String()))
 	}
 	return strings.Join(lines, "; ")
 }

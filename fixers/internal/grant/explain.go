@@ -95,6 +95,9 @@ func (p *planner) listGrants() {
 			}
 		}
 	}
+	if wide := slices.ContainsFunc(p.targets, func(t target) bool { return t.ClusterWide }); wide && p.Namespace != "" && p.Scope != Cluster {
+		p.proposal.Diagnosis = append(p.proposal.Diagnosis, "It was refused in one namespace, but the role that does its work there is bound cluster-wide, so the grant is too.")
+	}
 	for _, t := range p.targets {
 		if t.Account != nil && t.Account.Model.Install.Kind == install.Bundle {
 			p.remind("Publish a new version of the bundle. OLM does not reinstall a CSV that has changed, so its users get the fix only with a release.")

@@ -38,7 +38,7 @@ func ruleLists(role *access.Role) []*yamldoc.Node {
 			return !slices.ContainsFunc(role.Rules, func(held rbacv1.PolicyRule) bool { return reflect.DeepEqual(rule, held) })
 		}))
 	}
-	lists := append(own, slices.DeleteFunc(others, func(list *yamldoc.Node) bool { return shared(list) == 0 })...)
+	lists := slices.Concat(own, slices.DeleteFunc(others, func(list *yamldoc.Node) bool { return shared(list) == 0 }))
 	slices.SortStableFunc(lists, func(a, b *yamldoc.Node) int {
 		return cmp.Or(shared(b)-shared(a), rank(includes(role, b))-rank(includes(role, a)))
 	})

@@ -46,6 +46,8 @@ func fitOf(account *access.Account, reported string) (fit, bool) {
 		return fit{2 * distinctive(reported), "has that name in " + i.String()}, true
 	case reported == "default" || i.Kind == install.GoObjects && distinctive(account.Name) == 0:
 		return fit{}, false
+	case i.Kind == install.Chart && account.Name == install.ReleaseName && i.ChartName() != "" && strings.Contains(reported, i.ChartName()):
+		return fit{len(i.ChartName()) - 1, "is named after the Helm release in " + i.String()}, true
 	case len(parts(account.Name)) > 1 && matchesParts(parts(account.Name), reported):
 		return fit{distinctive(account.Name), "is " + text.Code(access.Display(account.Name)) + " in " + i.String() + ", where the installer chooses part of the name"}, true
 	case i.Kind == install.Chart && isFullName(account.Name, i.ChartName(), reported):

@@ -33,6 +33,9 @@ func Of(account *access.Account, models []*access.Model) Identity {
 	}
 	slices.SortFunc(id.Accounts, func(a, b *access.Account) int { return slices.Index(models, a.Model) - slices.Index(models, b.Model) })
 	id.Name = access.Display(slices.MaxFunc(id.Accounts, func(a, b *access.Account) int { return telling(a) - telling(b) }).Name)
+	if rest, prefixed := strings.CutPrefix(id.Name, access.Display(install.ReleaseName)+"-"); prefixed && len(stem(rest)) > 0 {
+		id.Name = rest
+	}
 	return id
 }
 

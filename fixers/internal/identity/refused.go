@@ -74,6 +74,10 @@ func bestFits(env fixer.Env, accounts []*access.Account, refusal Refusal) (best 
 	} else if !slices.ContainsFunc(catalog.Own(env.Repo), func(own catalog.Resource) bool { return own.Group == refusal.Group }) {
 		best = slices.DeleteFunc(best, func(a *access.Account) bool { return a.Name == "default" && pinnedNamespace(a) != "" })
 	}
+	namedSo := slices.ContainsFunc(best, func(a *access.Account) bool { return a.Name == refusal.Name })
+	if namedSo && (refusal.Name != "default" || len(atHome) > 0 && refusal.Namespace != "default") {
+		return best, how
+	}
 	if !usesResource(env.Repo, refusal.Resource) {
 		return nil, ""
 	}
@@ -145,9 +149,9 @@ func explainStranger(repo *install.Repo, refusal Refusal, models []*access.Model
 	case len(own) == 0:
 		p.Next = append(p.Next, "Ship a ServiceAccount, a role and a binding with the workload, and set its `serviceAccountName`. Later denials can then be fixed.")
 		return p.Decline(plan.NotOurs, "No install in this repository creates a service account and binds a role to it, so there is no role of "+name+" to extend.")
-	case refusal.Name == "default" && slices.Contains(own, "default"):
+	case slices.ContainsFunc(Bound(models), func(a *access.Account) bool { _, fits := fitOf(a, refusal.Name); return fits && a.Created() }):
 		p.Next = append(p.Next, "If it is this repository's pod, run the command again with `install` set to the install's path.")
-		return p.Decline(plan.Unclear, "The pod ran as the `default` service account, as any pod does that names none. An install here runs so too, "+
+		return p.Decline(plan.Unclear, "Any product's pod may run as the service account "+name+". An install here may too, "+
 			"but neither the namespace nor the refused resource shows that it is the one that failed.")
 	case refusal.Name == "default":
 		p.Next = append(p.Next, "Check that the pod's `serviceAccountName` is set, and that it was deployed from this repository's manifests.")

@@ -70,8 +70,8 @@ func generatedThen(next layout) layout {
 
 func requireNoDiffAfterRegenerating(t *testing.T, version string, fixed fstest.MapFS) {
 	t.Helper()
-	if ours, real := string(fixed[roleFile].Data), string(regenerated(t, version, fixed)[roleFile].Data); ours != real {
-		t.Errorf("from\n%s\nfixperms wrote\n%s\ncontroller-gen %s writes\n%s", fixed[markerFile].Data, ours, version, real)
+	if ours, theirs := string(fixed[roleFile].Data), string(regenerated(t, version, fixed)[roleFile].Data); ours != theirs {
+		t.Errorf("from\n%s\nfixperms wrote\n%s\ncontroller-gen %s writes\n%s", fixed[markerFile].Data, ours, version, theirs)
 	}
 }
 
@@ -87,15 +87,16 @@ func TestControllerGenAgreesOnRandomMarkers(t *testing.T) {
 		for seed := range uint64(25) {
 			r := rand.New(rand.NewPCG(seed, 0))
 			pick := func(from ...string) string { return from[r.IntN(len(from))] }
-			source := "package controller\n\n// +kubebuilder:rbac:groups=example.com,resources=widgets,verbs=get\n"
+			var source strings.Builder
+			source.WriteString("package controller\n\n// +kubebuilder:rbac:groups=example.com,resources=widgets,verbs=get\n")
 			for range 2 + r.IntN(8) {
-				source += fmt.Sprintf("%s+kubebuilder:rbac:groups=%s,resources=%s,verbs=%s%s\n", pick("//", "// "),
+				source.WriteString(fmt.Sprintf("%s+kubebuilder:rbac:groups=%s,resources=%s,verbs=%s%s\n", pick("//", "// "),
 					pick("core", `""`, "apps", `"batch"`, "apps;batch"), pick("pods", "jobs", "pods;services", "{jobs,pods/log}", "events"),
-					pick("get", "get;list", "{create,patch}", "update;get", "patch"), pick("", "", "", ",resourceNames=a;b", ",namespace=system"))
+					pick("get", "get;list", "{create,patch}", "update;get", "patch"), pick("", "", "", ",resourceNames=a;b", ",namespace=system")))
 			}
-			source += pick("", "// +kubebuilder:rbac:groups=policy,resources=*,verbs=*;get\n", "// +kubebuilder:rbac:urls=/metrics,verbs=get\n")
+			source.WriteString(pick("", "// +kubebuilder:rbac:groups=policy,resources=*,verbs=*;get\n", "// +kubebuilder:rbac:urls=/metrics,verbs=get\n"))
 			s := readScenario(t, "rbac/markers-uncommitted")
-			s.Files[markerFile] = &fstest.MapFile{Data: []byte(source)}
+			s.Files[markerFile] = &fstest.MapFile{Data: []byte(source.String())}
 			s.Files["Makefile"].Data = []byte(strings.Replace(string(s.Files["Makefile"].Data), newGenerator, version, 1))
 			s.Files = regenerated(t, version, s.Files)
 			refusal := fmt.Sprintf(`User %q cannot %s resource %q in API group %q at the cluster scope`,

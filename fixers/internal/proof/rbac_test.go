@@ -80,12 +80,13 @@ func TestRBACInEveryLayout(t *testing.T) {
 
 // aggregated stands in for the aggregation controller, which does not run: it binds what feeds the role.
 func aggregated(t *testing.T, files fstest.MapFS) string {
-	manifests := plainFiles("deploy/rbac.yaml")(t, files)
+	var manifests strings.Builder
+	manifests.WriteString(plainFiles("deploy/rbac.yaml")(t, files))
 	for _, feeder := range []string{"widget-view", "widget-core"} {
-		manifests += "\n---\n{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: " + feeder + "}, roleRef: {kind: ClusterRole, name: " +
-			feeder + "}, subjects: [{kind: ServiceAccount, name: widget-operator, namespace: " + home + "}]}"
+		manifests.WriteString("\n---\n{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: " + feeder + "}, roleRef: {kind: ClusterRole, name: " +
+			feeder + "}, subjects: [{kind: ServiceAccount, name: widget-operator, namespace: " + home + "}]}")
 	}
-	return manifests
+	return manifests.String()
 }
 
 func TestEscalation(t *testing.T) {

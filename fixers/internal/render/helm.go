@@ -1,6 +1,7 @@
 package render
 
 import (
+	"context"
 	"maps"
 	"path"
 	"slices"
@@ -42,7 +43,7 @@ func renderChart(request Request) (Result, error) {
 		if err != nil {
 			return Result{}, err
 		}
-		outputs, err := engine.Engine{LintMode: true, CustomTemplateFuncs: repeatableFuncs()}.Render(loaded, values)
+		outputs, err := engine.Engine{LintMode: true, CustomTemplateFuncs: repeatableFuncs()}.RenderWithContext(context.Background(), loaded, values)
 		if err == nil {
 			for name, output := range outputs {
 				result.Files[strings.TrimPrefix(name, loaded.Name()+"/")] = output

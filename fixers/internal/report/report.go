@@ -131,7 +131,7 @@ func (r *Report) Evidence(span Span) string {
 		}
 	}
 	quoted := strings.Join(strings.Fields(strings.ToValidUTF8(r.Text[start:end], "")), " ")
-	return head + strings.Trim(quoted, "` ") + tail
+	return head + strings.Trim(strings.TrimPrefix(quoted, "- "), "` ") + tail
 }
 
 // Record returns the log entry that holds the span: its lines, and those around them that are

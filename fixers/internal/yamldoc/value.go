@@ -1,5 +1,7 @@
 package yamldoc
 
+import "slices"
+
 // A Value is something to write: a String, a Raw, a List or a Map.
 type Value interface{ isValue() }
 
@@ -37,8 +39,8 @@ func StringList(values ...string) List {
 
 // Nest wraps a value in one Map for each key.
 func Nest(keys []string, value Value) Value {
-	for i := len(keys) - 1; i >= 0; i-- {
-		value = Map{{Key: keys[i], Value: value}}
+	for _, v := range slices.Backward(keys) {
+		value = Map{{Key: v, Value: value}}
 	}
 	return value
 }
