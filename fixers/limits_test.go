@@ -51,7 +51,7 @@ func aliasBomb() string {
 	bomb.WriteString("kind: ClusterRole\nmetadata: {name: bomb}\nl0: &l0 {verbs: [get]}\n")
 	for level := 1; level < 40; level++ {
 		aliases := strings.Repeat(fmt.Sprintf("*l%d, ", level-1), 9)
-		bomb.WriteString(fmt.Sprintf("l%d: &l%d {<<: [%s], x: [%s]}\n", level, level, aliases, aliases))
+		fmt.Fprintf(&bomb, "l%d: &l%d {<<: [%s], x: [%s]}\n", level, level, aliases, aliases)
 	}
 	return bomb.String() + "rules: [*l39, *l39]\n"
 }

@@ -42,7 +42,7 @@ func randomInstall(r *rand.Rand) string {
 		written, _ := yaml.Marshal(rules)
 		kinds := pick(r, [][2]string{{"Role", "Role"}, {"ClusterRole", "Role"}, {"ClusterRole", "ClusterRole"}})
 		var binding strings.Builder
-		binding.WriteString(fmt.Sprintf("kind: %sBinding\nmetadata: {name: r%d}\nroleRef: {kind: %s, name: r%d}\nsubjects:\n", kinds[1], n, kinds[0], n))
+		fmt.Fprintf(&binding, "kind: %sBinding\nmetadata: {name: r%d}\nroleRef: {kind: %s, name: r%d}\nsubjects:\n", kinds[1], n, kinds[0], n)
 		for range 1 + r.IntN(2) {
 			binding.WriteString("- {kind: ServiceAccount, namespace: home, name: " + pick(r, someAccounts) + "}\n")
 		}

@@ -20,7 +20,7 @@ func describe(denials []Denial) string {
 		var line strings.Builder
 		line.WriteString(strings.TrimPrefix(d.User, user))
 		for _, p := range d.Permissions {
-			line.WriteString(fmt.Sprintf(" %s|%s|%s|%s", p.Verb, p.Group, p.Resource, p.Name))
+			fmt.Fprintf(&line, " %s|%s|%s|%s", p.Verb, p.Group, p.Resource, p.Name)
 		}
 		for _, fact := range []struct {
 			words string

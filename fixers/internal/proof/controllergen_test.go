@@ -90,9 +90,9 @@ func TestControllerGenAgreesOnRandomMarkers(t *testing.T) {
 			var source strings.Builder
 			source.WriteString("package controller\n\n// +kubebuilder:rbac:groups=example.com,resources=widgets,verbs=get\n")
 			for range 2 + r.IntN(8) {
-				source.WriteString(fmt.Sprintf("%s+kubebuilder:rbac:groups=%s,resources=%s,verbs=%s%s\n", pick("//", "// "),
+				fmt.Fprintf(&source, "%s+kubebuilder:rbac:groups=%s,resources=%s,verbs=%s%s\n", pick("//", "// "),
 					pick("core", `""`, "apps", `"batch"`, "apps;batch"), pick("pods", "jobs", "pods;services", "{jobs,pods/log}", "events"),
-					pick("get", "get;list", "{create,patch}", "update;get", "patch"), pick("", "", "", ",resourceNames=a;b", ",namespace=system")))
+					pick("get", "get;list", "{create,patch}", "update;get", "patch"), pick("", "", "", ",resourceNames=a;b", ",namespace=system"))
 			}
 			source.WriteString(pick("", "// +kubebuilder:rbac:groups=policy,resources=*,verbs=*;get\n", "// +kubebuilder:rbac:urls=/metrics,verbs=get\n"))
 			s := readScenario(t, "rbac/markers-uncommitted")
