@@ -62,9 +62,11 @@ func TestHostileYAMLDoesNotStopTheRest(t *testing.T) {
 		"deploy/bomb.yaml":  aliasBomb(),
 		"deploy/cycle.yaml": "kind: Role\nmetadata: &m {<<: *m}\nrules: &c [*c]\n",
 		"deploy/deep.yaml":  "kind: Role\nrules: " + strings.Repeat("[", 5000) + strings.Repeat("]", 5000),
+		"deploy/wide.yaml":  "\xff\xfek\x00i\x00",
 		"deploy/huge.yaml":  strings.Repeat("# padding\n", 3_400_000),
 	})
 	requireSkipped(t, p, "deploy/deep.yaml", "limit of 200")
+	requireSkipped(t, p, "deploy/wide.yaml", "UTF-16")
 	requireSkipped(t, p, "deploy/huge.yaml", "limit of 32 MiB")
 }
 

@@ -49,7 +49,7 @@ func (p *planner) reportUntouched() {
 	}
 	if len(p.targets) > 0 {
 		p.reportLookalikes()
-		p.reportOtherLanguages()
+		p.reportUnread()
 	}
 }
 
@@ -82,24 +82,31 @@ func (p *planner) reportLookalikes() {
 // otherLanguages are those in which people write manifests, and that are not edited.
 var otherLanguages = []string{".jsonnet", ".libsonnet", ".cue", ".dhall", ".tf", ".nix", ".pkl", ".star", ".k", ".ts", ".py"}
 
-// reportOtherLanguages names the files that list most resources of a target role and not the new one.
-func (p *planner) reportOtherLanguages() {
+// reportUnread names the files that were not read as manifests, and list most resources of a target role.
+func (p *planner) reportUnread() {
 	isOther := func(name string) bool { return slices.Contains(otherLanguages, path.Ext(name)) && !tree.IsTest(name) }
 	for _, name := range p.env.Repo.Containing(isOther, "verbs", "Verbs") {
-		content := strings.ReplaceAll(p.env.Repo.Text(name), "'", `"`)
-		quotes := func(word string) bool { return strings.Contains(content, `"`+word+`"`) }
-		for _, t := range p.targets {
-			if t.Role == nil || p.env.Repo.Ignored(name) {
-				continue
-			}
-			all := access.Permissions(t.Role.Rules...)
-			present := slices.DeleteFunc(slices.Clone(all), func(held access.Permission) bool { return !quotes(held.Resource) })
-			if access.Breadth(t.Role.Rules) >= 3 && 10*len(present) >= 9*len(all) {
-				line := text.Line(content, strings.Index(content, `"`+present[0].Resource+`"`))
-				p.proposal.Copies = append(p.proposal.Copies, p.manual(name, line, t.missing,
-					"It builds the same role in a language that is not edited, and generating from it would undo this change. Add"))
-				break
-			}
+		p.reportIfCopy(name, `"`, "It builds the same role in a language that is not edited, and generating from it would undo this change. Add")
+	}
+	for _, skipped := range p.env.Repo.Skipped() {
+		if !tree.IsTest(skipped.Path) && strings.Contains(p.env.Repo.Text(skipped.Path), "verbs") {
+			p.reportIfCopy(skipped.Path, "", "It seems to hold the same role, but does not parse. Mend it, and add")
+		}
+	}
+}
+
+func (p *planner) reportIfCopy(name, quote, lead string) {
+	content := strings.ReplaceAll(p.env.Repo.Text(name), "'", `"`)
+	for _, t := range p.targets {
+		if t.Role == nil || t.Role.Path() == name || p.env.Repo.Ignored(name) || access.Breadth(t.Role.Rules) < 3 {
+			continue
+		}
+		all := access.Permissions(t.Role.Rules...)
+		present := slices.DeleteFunc(slices.Clone(all), func(held access.Permission) bool { return !strings.Contains(content, quote+held.Resource+quote) })
+		if 10*len(present) >= 9*len(all) {
+			line := text.Line(content, strings.Index(content, quote+present[0].Resource+quote))
+			p.proposal.Copies = append(p.proposal.Copies, p.manual(name, line, t.missing, lead))
+			return
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package tree
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -136,6 +137,9 @@ func (s *store) load(name string) (string, error) {
 	var content strings.Builder
 	content.Grow(int(info.Size()))
 	_, err = io.CopyBuffer(&content, io.LimitReader(file, MaxFileSize), buffer[:])
+	if strings.HasPrefix(content.String(), "\xff\xfe") || strings.HasPrefix(content.String(), "\xfe\xff") {
+		return "", errors.New("saved as UTF-16, where UTF-8 is needed")
+	}
 	return content.String(), err
 }
 

@@ -151,6 +151,10 @@ func (d *Doc) Err() error {
 }
 
 func (d *Doc) parse() {
+	if strings.Count(d.Text(), "\r") != strings.Count(d.Text(), "\r\n") {
+		d.err = errors.New("a line ends in a carriage return alone, where LF or CRLF is needed")
+		return
+	}
 	var plainErr error
 	if !d.forceTemplate {
 		if plainErr = d.decode(d.Text()); plainErr == nil {

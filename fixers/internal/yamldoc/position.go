@@ -104,8 +104,7 @@ func (d *Doc) offset(node *yaml.Node) int {
 	if d.lines == nil {
 		d.lines = []int{0}
 		for i, r := range d.view {
-			lone := r == '\r' && !strings.HasPrefix(d.view[i+1:], "\n")
-			if r == '\n' || lone || r == '\u0085' || r == '\u2028' || r == '\u2029' { // as the parser counts
+			if r == '\n' || r == '\u0085' || r == '\u2028' || r == '\u2029' { // as the parser counts
 				d.lines = append(d.lines, i+utf8.RuneLen(r))
 			}
 		}
