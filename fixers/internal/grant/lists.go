@@ -150,15 +150,12 @@ func insertVerbs(list *yamldoc.Node, verbs []string) ([]text.Edit, error) {
 	return edits, nil
 }
 
-// WrittenRules returns what a chart's templates could give the account, under any condition.
+// WrittenRules returns all the rules in an account's chart, whatever values they need.
 func WrittenRules(account *access.Account) []rbacv1.PolicyRule {
 	var rules []rbacv1.PolicyRule
 	if chart := account.Model.Install; chart.Kind == install.Chart {
 		for _, list := range writtenLists(chart) {
-			conditional := slices.ContainsFunc(list.Items(), func(item *yamldoc.Node) bool { return item.Block() != nil })
-			if conditional || strings.Contains(list.Source(), "{{") {
-				rules = append(rules, access.ReadRules(list)...)
-			}
+			rules = append(rules, access.ReadRules(list)...)
 		}
 	}
 	return rules

@@ -16,9 +16,9 @@ import (
 	"github.com/fixperms/fixperms/fixers/plan"
 )
 
-// copyLikeness is how much of its resources an account must share with the source of truth to be
-// meant as a copy of it, and not as a cut-down or different deployment.
-const copyLikeness = 0.5
+// fewResources is how many resources a copy may lack, however small its source, and still be taken
+// for one that has fallen behind. One that lacks more, and over a quarter, was cut down on purpose.
+const fewResources = 3
 
 // A drift is what one live copy of an account lacks, at one scope.
 type drift struct {
@@ -41,12 +41,13 @@ func findDrift(env fixer.Env) []fixer.Failure {
 		live := slices.DeleteFunc(slices.Clone(id.Accounts), func(a *access.Account) bool { return a.Model.Install.Standing != install.Live || !a.Created() })
 		truth := sourceOfTruth(live)
 		for _, account := range live {
-			if truth == nil || account != truth && authority(account) >= authority(truth) || access.Likeness(truth.Rules(), account.Rules()) < copyLikeness {
+			if truth == nil || account != truth && authority(account) >= authority(truth) {
 				continue
 			}
 			for _, clusterWide := range []bool{true, false} {
 				d := drift{id.Name, truth, account, clusterWide}
-				if len(d.request(env, account).Needs) > 0 {
+				lacking := len(targetsOf(d.request(env, account)))
+				if lacking > 0 && lacking <= max(fewResources, access.Breadth(truth.Rules())/4) {
 					failures = append(failures, fixer.Failure{Key: d.key(), Propose: d.propose})
 				}
 			}
@@ -100,6 +101,9 @@ func (d drift) request(env fixer.Env, account *access.Account) grant.Request {
 		request.Scope = grant.Cluster
 	}
 	held := append(account.Rules(), grant.WrittenRules(account)...)
+	for i := range held {
+		held[i].ResourceNames = nil // objects' names differ from copy to copy
+	}
 	for _, h := range d.truth.Holdings {
 		if h.ClusterWide != d.clusterWide || h.Elsewhere != "" || h.Role.Builtin() || grant.SinglePurpose(h.Role) {
 			continue
@@ -124,6 +128,16 @@ func (d drift) request(env fixer.Env, account *access.Account) grant.Request {
 	return request
 }
 
+func targetsOf(request grant.Request) []string {
+	var targets []string
+	for _, need := range request.Needs {
+		if !slices.Contains(targets, need.Target()) {
+			targets = append(targets, need.Target())
+		}
+	}
+	return targets
+}
+
 func (d drift) propose(env fixer.Env) fixer.Proposal {
 	var p fixer.Proposal
 	stale := env.Repo.Same(d.copy.Model.Install)
@@ -134,17 +148,11 @@ func (d drift) propose(env fixer.Env) fixer.Proposal {
 	if len(request.Needs) == 0 {
 		return p.Decline(plan.AlreadyRight)
 	}
-	var targets []string
-	for _, need := range request.Needs {
-		if !slices.Contains(targets, need.Target()) {
-			targets = append(targets, need.Target())
-		}
-	}
 	source := d.truth.Model.Install.String()
 	if d.truth == d.copy {
 		source = "its `+kubebuilder:rbac` markers"
 	}
-	p.Diagnosis = []string{"The permissions of " + text.Code(d.name) + " come from " + source + ". In " + stale.String() + " it lacks rules on " + text.Codes(targets...) + "."}
+	p.Diagnosis = []string{"The permissions of " + text.Code(d.name) + " come from " + source + ". In " + stale.String() + " it lacks rules on " + text.Codes(targetsOf(request)...) + "."}
 	// Nobody was refused these yet, and a copy may leave one out on purpose.
 	var sensitive []access.Permission
 	request.Needs = slices.DeleteFunc(request.Needs, func(need grant.Need) bool {
