@@ -47,6 +47,23 @@ func TestAReplicaThatLosesItsSessionGivesUpItsJobs(t *testing.T) {
 	awaitDepth(t, start(t, database, func(context.Context, Job, int) error { return nil }), 0)
 }
 
+func TestASilentReplicasJobIsTaken(t *testing.T) {
+	t.Parallel()
+	database := rig.Postgres(t)
+	silent := open(t, database, nil) // it holds its lock, and sends no heartbeat
+	add(t, silent, "delivery", 1, 1)
+	const begin = `UPDATE river_job SET state = 'running', queue = 'default', attempt = 1, attempted_at = now(), attempted_by = ARRAY[$1]`
+	if _, err := silent.store.db.ExecContext(t.Context(), begin, silent.store.clientID); err != nil {
+		t.Fatal(err)
+	}
+	awaitDepth(t, start(t, database, func(ctx context.Context, _ Job, _ int) error {
+		if silent.store.heartbeat(ctx) == nil {
+			t.Error("the job was taken from a replica that still has its session")
+		}
+		return nil
+	}), 0)
+}
+
 func TestAPasswordStaysOutOfErrors(t *testing.T) {
 	for _, address := range []string{"postgres://app:hunter%2@127.0.0.1/db", "postgres://app:hunter2@/db?host=" + t.TempDir()} {
 		if _, err := Open(t.Context(), Options{Database: address}); err == nil || strings.Contains(err.Error(), "hunter") {
