@@ -24,6 +24,8 @@ type Model struct {
 	Install  *install.Install
 	Accounts []*Account
 	Roles    []*Role
+	// Lent lists the ClusterRoles that the install binds to users or groups, and does not define.
+	Lent []string
 	// Modes lists the OLM install modes that a CSV supports.
 	Modes []string
 }

@@ -108,6 +108,9 @@ func (m *Model) readBinding(binding *install.Object) {
 		if home := subject.Get("namespace").Value(); home != "" && home != binding.Namespace() && !holding.ClusterWide && !IsPlaceholder(home) {
 			holding.Elsewhere = binding.Namespace()
 		}
+		if len(roles) == 0 && !isAccount && kind == KindClusterRole {
+			m.Lent = append(m.Lent, ref.Get("name").Value())
+		}
 		for _, role := range roles {
 			if holding.Role = role; isAccount {
 				m.account(name).hold(holding)

@@ -104,6 +104,9 @@ var clusterScoped = map[string]string{
 	"snapshot.storage.k8s.io":      "volumesnapshotclasses volumesnapshotcontents",
 	"gateway.networking.k8s.io":    "gatewayclasses",
 	"cert-manager.io":              "clusterissuers",
+	"monitoring.coreos.com":        "",
+	"apps.openshift.io":            "",
+	"route.openshift.io":           "",
 	"config.openshift.io":          "*",
 	"console.openshift.io":         "*",
 	"oauth.openshift.io":           "*",
@@ -116,7 +119,8 @@ var clusterScoped = map[string]string{
 func Namespaced(repo *install.Repo, group, resource string) bool {
 	parent, _, _ := strings.Cut(resource, "/")
 	known := func(r Resource) bool { return r.Group == group && r.Plural == parent }
-	return !ClusterScoped(repo, group, resource) && (slices.ContainsFunc(builtin(), known) || IsCustomGroup(group) && slices.ContainsFunc(Own(repo), known))
+	_, listed := clusterScoped[group]
+	return !ClusterScoped(repo, group, resource) && (listed || slices.ContainsFunc(builtin(), known) || IsCustomGroup(group) && slices.ContainsFunc(Own(repo), known))
 }
 
 // ClusterScoped reports whether a resource, or a subresource's parent, is known to have no namespace.

@@ -120,6 +120,9 @@ func (s *settlement) keep(step fixer.Step, option fixer.Option, next *install.Re
 			s.Programs = append(s.Programs, name)
 		}
 	}
+	if step.Confirms != "" {
+		s.record(plan.Passed, step.Confirms)
+	}
 	if step.Expect != nil {
 		s.recordExpectation(step.Expect, s.base.Real(option[0].Path))
 	}

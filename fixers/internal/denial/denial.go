@@ -26,6 +26,8 @@ type Denial struct {
 	ClusterScope bool
 	// Escalation is set where User tried to grant the Permissions to another, without holding them.
 	Escalation bool
+	// CutOff is set where an escalation's list ends inside a rule.
+	CutOff bool
 	// MissingRole is a role that one of the user's bindings names, and that the cluster lacks.
 	MissingRole string
 }

@@ -93,6 +93,7 @@ var packagings = map[string]func(string) string{
 		return "KubernetesClientException: Message: " + m + ".\r\n\tat io.Client.run(Client.java:1)"
 	},
 	"folded YAML":  func(m string) string { return "message: >-\n  " + strings.ReplaceAll(m, " ", "\n  ") },
+	"pytest":       func(m string) string { return "E   " + strings.ReplaceAll(m, " ", "\nE       ") },
 	"quoted reply": func(m string) string { return "> > " + strings.ReplaceAll(m, " ", "\n> > ") },
 	"curly quotes": func(m string) string { return strings.ReplaceAll(strings.ReplaceAll(m, ` "`, " “"), `"`, "”") },
 	"HTML":         func(m string) string { return html.EscapeString(html.EscapeString(m)) },

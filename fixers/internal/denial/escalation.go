@@ -12,7 +12,7 @@ import (
 
 var (
 	escalation = report.Wrapped(`[uU]ser ` + quoted("user") + ` \( groups= [^)]* \) is attempting to grant RBAC permissions not currently held:
-		(?P<rules> (?: \{ [A-Z] [^{}]* \} )* )`)
+		(?P<rules> (?: \{ [A-Z] [^{}]* \} )* ) (?P<cut> \{ [A-Z] )?`)
 	oldEscalation = report.Wrapped(`attempt to grant extra privileges: \[ (?P<rules> (?: (?: PolicyRule )? \{ [^{}]* \} )+ ) \] user=&\{ (?P<user> [^\[{}]+ )`)
 
 	oneRule     = regexp.MustCompile(`\{[^{}]*\}`)
@@ -24,7 +24,7 @@ var (
 func findEscalations(r *report.Report) []Denial {
 	var denials []Denial
 	for _, m := range append(r.Find(escalation), r.Find(oldEscalation)...) {
-		d := Denial{Span: m.Span, Escalation: true, User: m.Group("user")}
+		d := Denial{Span: m.Span, Escalation: true, CutOff: m.Has("cut"), User: m.Group("user")}
 		if !strings.HasPrefix(strings.ToLower(r.Text[m.Start:m.End]), "u") { // the old form lists a UID after the name
 			d.User, _, _ = strings.Cut(m.Words("user"), " ")
 		}

@@ -46,6 +46,8 @@ type Step struct {
 	// Expect is what must hold afterwards. A step whose expectation already holds through earlier
 	// steps, as where installs share a file, makes no edit.
 	Expect *Expectation
+	// Confirms is prose on what else is known to hold where an option is kept.
+	Confirms string
 	// Unverified is prose on what could not be tested. It is set for an edit with no Expect,
 	// unless the edit needs no test.
 	Unverified string

@@ -100,6 +100,9 @@ func (l located) part(key string) located {
 	return value
 }
 
+// SharesRules reports whether two roles are built from one literal.
+func (r Role) SharesRules(other Role) bool { return r.list.expr == other.list.expr }
+
 // Path returns the file that holds the role's rules.
 func (r Role) Path() string { return r.list.file.Path }
 

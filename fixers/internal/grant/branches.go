@@ -1,12 +1,17 @@
 package grant
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
+	rbacv1 "k8s.io/api/rbac/v1"
+
 	"github.com/fixperms/fixperms/fixers/internal/access"
 	"github.com/fixperms/fixperms/fixers/internal/install"
+	"github.com/fixperms/fixperms/fixers/internal/text"
 	"github.com/fixperms/fixperms/fixers/internal/yamldoc"
+	"github.com/fixperms/fixperms/fixers/plan"
 )
 
 // broadest returns the holding with the most resources: the one with the account's ordinary rules.
@@ -33,12 +38,12 @@ func (p *planner) inClusterMode(account *access.Account) *access.Account {
 		broadest(account).ClusterWide || p.Serves(account) {
 		return nil
 	}
-	if _, ok := p.choose(account); ok && p.ClusterScoped {
-		return nil // every mode needs it, and this one has a place for it
+	if chosen, ok := p.choose(account); ok && (p.ClusterScoped || !chosen.ClusterWide) {
+		return nil // this mode has a place for it
 	}
 	for _, mode := range chart.Modes(roleKinds(chart)...) {
 		if wide := access.Read(mode).Account(account.Name); mode.Rendered() && wide != nil && len(wide.Holdings) > 0 &&
-			access.Likeness(wide.ClusterRules(), broadest(account).Role.Rules) >= branchLikeness {
+			access.Likeness(rulesOf(wide, p.reaches), broadest(account).Role.Rules) >= branchLikeness {
 			return wide
 		}
 	}
@@ -84,4 +89,65 @@ func (p *planner) addBranches(original target) {
 func writtenIn(role *access.Role, list *yamldoc.Node) bool {
 	lists := ruleLists(role)
 	return len(lists) > 0 && lists[0].Is(list)
+}
+
+var mayBeRole = regexp.MustCompile(`(?m)^kind:.*\bRole\b`)
+
+// servesOthers reports whether a chart's list also feeds a role, rendered or not, that must not
+// gain the rule: one that users hold through aggregation, or a Role where the rule is for a URL.
+func (p *planner) servesOthers(role *access.Role, list *yamldoc.Node) bool {
+	if role.Model.Install.Kind != install.Chart {
+		return false
+	}
+	forURL := slices.ContainsFunc(p.Required(), access.Permission.IsURL)
+	return slices.ContainsFunc(role.Model.Install.Docs(), func(doc *yamldoc.Doc) bool {
+		unfit := forURL && mayBeRole.MatchString(doc.Text()) && !strings.Contains(doc.Kind(), "Binding") ||
+			strings.Contains(doc.Text(), rbacv1.GroupName+"/aggregate-to-")
+		return unfit && feeds(list, doc)
+	})
+}
+
+// behindCondition reports whether a chart has the rule already, for users who turn on some value.
+func (p *planner) behindCondition(account *access.Account, role *access.Role) bool {
+	chart := account.Model.Install
+	if chart.Kind != install.Chart || !chart.Rendered() {
+		return false
+	}
+	wanted := p.lacking(p.Required(), rulesOf(account, p.reaches))[0]
+	for _, list := range writtenLists(chart) {
+		for _, item := range list.Items() {
+			rule := access.ReadRule(item)
+			if !slices.Contains(rule.Resources, wanted.Resource) || !p.in(wanted, []rbacv1.PolicyRule{rule}) {
+				continue
+			}
+			guarded := item // or the word in it that has a condition of its own
+			for word := range item.All() {
+				if (word.Value() == wanted.Verb || word.Value() == wanted.Resource) && word.Block() != item.Block() {
+					guarded = word
+				}
+			}
+			if guarded.Block() != nil && (writtenIn(role, list) && guarded.Block() != list.Block() || p.turnsOn(account, guarded)) {
+				p.conditional = append(p.conditional, account)
+				p.proposal.Copies = append(p.proposal.Copies, plan.Copy{
+					Path: item.Doc().Path(), Line: guarded.Line(), Status: plan.Right,
+					Note: "The chart gives it under " + text.Code(guarded.Block().Condition) + ", which its default values leave off.",
+				})
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// turnsOn reports whether values that render the node give the account the rule, and take nothing
+// away. Values that do take something away choose another branch, which is a copy and no option.
+func (p *planner) turnsOn(account *access.Account, node *yamldoc.Node) bool {
+	return slices.ContainsFunc(account.Model.Install.Modes(node), func(mode *install.Install) bool {
+		with := access.Read(mode).Account(account.Name)
+		return mode.Rendered() && p.Serves(with) && len(with.Holdings) >= len(account.Holdings) &&
+			len(p.lacking(access.Permissions(account.ClusterRules()...), with.ClusterRules())) == 0 &&
+			!slices.ContainsFunc(account.Holdings, func(h access.Holding) bool {
+				return !slices.ContainsFunc(with.Holdings, func(other access.Holding) bool { return other.Role.SameSource(h.Role) })
+			})
+	})
 }

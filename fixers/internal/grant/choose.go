@@ -25,17 +25,21 @@ func (r Request) reaches(h access.Holding) bool {
 	case r.Scope == Cluster || r.Scope == Alongside && (r.ClusterScoped || r.Anchor.In(h.Account.ClusterRules())):
 		return false
 	case r.Scope == OtherNamespace:
-		return h.Elsewhere == r.Namespace
+		chosenByValues := h.Role.Model.Install.Kind == install.Chart && h.Elsewhere != "" && !strings.HasPrefix(h.Elsewhere, "kube-")
+		return h.Elsewhere == r.Namespace || chosenByValues
 	}
 	return h.Elsewhere == "" || h.Elsewhere == r.Namespace || r.Scope == Alongside
 }
 
 // in reports whether the rules give the permission, at least for the refused object.
 func (r Request) in(p access.Permission, rules []rbacv1.PolicyRule) bool {
-	if p.Name == "" && takesName(p.Verb) {
-		p.Name = r.Object
+	if p.Name != "" || !takesName(p.Verb) || len(r.Objects) == 0 {
+		return p.In(rules)
 	}
-	return p.In(rules)
+	return !slices.ContainsFunc(r.Objects, func(name string) bool {
+		p.Name = name
+		return !p.In(rules)
+	})
 }
 
 // takesName reports whether a rule with resourceNames can allow the verb.
@@ -107,22 +111,38 @@ func names(role *access.Role, p access.Permission) bool {
 // the repository's own only where it is defined here and named after the account.
 func editable(role *access.Role, account *access.Account) bool {
 	own, system := strings.CutPrefix(role.Name, "system:")
-	return !role.Builtin() && !role.Public && !role.Aggregated && (!system || strings.HasPrefix(own, account.WrittenName)) &&
+	return !role.Builtin() && !role.Public && !role.Aggregated && (!system || strings.HasPrefix(own+":", account.WrittenName+":")) &&
 		(role.Object == nil || role.Object.Node().Get("metadata", "labels", "kubernetes.io/bootstrapping") == nil)
 }
 
 // candidates lists the account's holdings that may be extended, an aggregated role as its feeders.
 func (r Request) candidates(account *access.Account) []access.Holding {
+	isHook := func(h access.Holding) bool {
+		return h.Role.Object != nil && h.Role.Object.Node().Get("metadata", "annotations", "helm.sh/hook") != nil
+	}
+	lasting := slices.ContainsFunc(account.Holdings, func(h access.Holding) bool { return !isHook(h) })
 	var found []access.Holding
 	for _, h := range account.Holdings {
 		for _, h.Role = range append([]*access.Role{h.Role}, h.Role.Feeders...) {
-			fitting := !SinglePurpose(h.Role) || r.LeaderElection && forElection(h.Role) || onlyAbout(h.Role, sideResources) && names(h.Role, r.Needs[0].Permission)
-			if editable(h.Role, account) && fitting {
+			if editable(h.Role, account) && r.fits(h) && (!lasting || !isHook(h)) {
 				found = append(found, h)
 			}
 		}
 	}
 	return found
+}
+
+// fits reports whether the request is within the purpose of the holding's role.
+func (r Request) fits(h access.Holding) bool {
+	switch {
+	case strings.HasSuffix(h.Role.Name, clusterScopedSuffix):
+		return r.ClusterScoped || r.widens
+	case forElection(h.Role):
+		return r.LeaderElection || len(h.Account.Holdings) == 1 && !strings.Contains(h.Role.Name, "elect")
+	case onlyAbout(h.Role, sideResources):
+		return names(h.Role, r.Needs[0].Permission)
+	}
+	return true
 }
 
 // generalBreadth is how many resources make a Role the place for an operator's ordinary work.
@@ -162,15 +182,16 @@ func rank(merit bool) int {
 
 // choose picks the role that should gain the rule, among those that cure the failure.
 func (r Request) choose(account *access.Account) (access.Holding, bool) {
-	all := r.candidates(account)
-	if chosen, ok := r.best(slices.DeleteFunc(slices.Clone(all), func(h access.Holding) bool { return !r.reaches(h) })); ok {
-		return chosen, true
-	}
+	all, model := r.candidates(account), account.Model
+	reaching, ok := r.best(slices.DeleteFunc(slices.Clone(all), func(h access.Holding) bool { return !r.reaches(h) }))
 	// OLM copies `permissions` into the namespaces that an operator watches.
-	model := account.Model
 	watchesOthers := model.Supports(allNamespaces) || r.Scope == OtherNamespace && (model.Supports("SingleNamespace") || model.Supports("MultiNamespace"))
-	if model.Install.Kind != install.Bundle || r.ClusterScoped || !watchesOthers {
-		return access.Holding{}, false
+	copied, isCopied := r.best(slices.DeleteFunc(all, func(h access.Holding) bool { return h.Role.Kind != access.KindCSVPermissions }))
+	if !isCopied || r.ClusterScoped || !watchesOthers {
+		return reaching, ok
 	}
-	return r.best(slices.DeleteFunc(all, func(h access.Holding) bool { return h.Role.Kind != access.KindCSVPermissions }))
+	if !ok || r.Scope == OtherNamespace && access.Breadth(copied.Role.Rules) > access.Breadth(reaching.Role.Rules) {
+		return copied, true
+	}
+	return reaching, true
 }

@@ -14,6 +14,10 @@ import (
 	"github.com/fixperms/fixperms/fixers/internal/yamldoc"
 )
 
+// clusterScopedSuffix ends the name of a role that was added for resources with no namespace.
+// It never gains others, so the install stays namespaced.
+const clusterScopedSuffix = "-cluster-scoped"
+
 // addClusterRole gives a namespaced install its first cluster-wide role.
 func (p *planner) addClusterRole(step *fixer.Step, t target) {
 	rules := markers.RulesValue(access.Rules(t.missing))
@@ -58,7 +62,7 @@ func (p *planner) clusterRoleFor(account *access.Account, binding, subject *yaml
 		p.remind("A ClusterRoleBinding must name its account's namespace. The new one in " + text.Code(binding.Doc().Path()) +
 			" says `default`: change that, or have kustomize set it, for any other.")
 	}
-	name := written(binding.Get("roleRef", "name").Value() + "-cluster")
+	name := written(binding.Get("roleRef", "name").Value() + clusterScopedSuffix)
 	head := func(kind string) yamldoc.Map {
 		return yamldoc.Map{
 			{Key: "apiVersion", Value: yamldoc.String(rbacv1.SchemeGroupVersion.String())}, {Key: "kind", Value: yamldoc.String(kind)},

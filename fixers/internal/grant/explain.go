@@ -102,9 +102,31 @@ func (p *planner) listGrants() {
 		if t.Account != nil && t.Account.Model.Install.Kind == install.Bundle {
 			p.remind("Publish a new version of the bundle. OLM does not reinstall a CSV that has changed, so its users get the fix only with a release.")
 		}
+		p.warnOfBorrowers(t)
 		if t.Role != nil && t.Role.Model.Install.Kind == install.Chart {
 			p.remind("Release the chart, so that its users get the rule with their next `helm upgrade`.")
 		}
+	}
+}
+
+// warnOfBorrowers names the other installs that bind the target's role, and do not define it.
+func (p *planner) warnOfBorrowers(t target) {
+	for _, model := range p.id.Models {
+		if t.Role == nil || t.Role.Kind != access.KindClusterRole || model.Install.Standing != install.Live || model.Install.Uses(t.Role.Path()) ||
+			slices.ContainsFunc(model.Roles, func(role *access.Role) bool { return role.Name == t.Role.Name }) {
+			continue
+		}
+		for _, binding := range model.Install.Objects("RoleBinding", "ClusterRoleBinding") {
+			if binding.Node().Get("roleRef", "name").Value() == t.Role.Name {
+				p.warn(text.Place(binding.Path, binding.Line()) + " binds " + t.Role.String() + " too, so its subjects gain the same.")
+			}
+		}
+	}
+}
+
+func (p *planner) warn(warning string) {
+	if !slices.Contains(p.proposal.Warnings, warning) {
+		p.proposal.Warnings = append(p.proposal.Warnings, warning)
 	}
 }
 
@@ -121,9 +143,7 @@ func (p *planner) listGrant(need Need, t target) {
 		why := need.Why
 		if holder != nil && holder != t.Account && !slices.Contains(p.id.Accounts, holder) {
 			name, why = access.Display(holder.Name), "It shares "+t.Role.String()+" with "+text.Code(p.id.Name)+"."
-			if warning := text.Code(name) + " holds " + t.Role.String() + " too, and gains the same."; !slices.Contains(p.proposal.Warnings, warning) {
-				p.proposal.Warnings = append(p.proposal.Warnings, warning)
-			}
+			p.warn(text.Code(name) + " holds " + t.Role.String() + " too, and gains the same.")
 		}
 		wide := t.ClusterWide || holder != nil && t.Role != nil && slices.ContainsFunc(holder.Holdings, func(h access.Holding) bool {
 			return h.ClusterWide && (h.Role.SameSource(t.Role) || slices.ContainsFunc(h.Role.Feeders, t.Role.SameSource))

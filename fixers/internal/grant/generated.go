@@ -106,5 +106,8 @@ func (g generated) regenerate(added []access.Permission) (regeneration, bool) {
 		r.after = styles[at].Merge(slices.Concat(r.before, access.Rules(added)))
 		r.drifted = !reflect.DeepEqual(styles[at].Rules(now), r.after)
 	}
+	if !r.drifted {
+		r.exact = g.list
+	}
 	return r, true
 }

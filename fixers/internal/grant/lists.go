@@ -2,6 +2,7 @@ package grant
 
 import (
 	"cmp"
+	"path"
 	"reflect"
 	"regexp"
 	"slices"
@@ -47,16 +48,23 @@ func ruleLists(role *access.Role) []*yamldoc.Node {
 
 var definedName = regexp.MustCompile(`"[^"]+"`)
 
-// includes reports whether the list is in the role's own document, or in a named template that it calls.
+// includes reports whether the list feeds one of the role's own documents.
 func includes(role *access.Role, list *yamldoc.Node) bool {
-	return slices.ContainsFunc(role.Sources(), func(source *yamldoc.Node) bool {
-		for block := list.Block(); block != nil; block = block.Parent {
-			if block.Keyword == "define" {
-				return strings.Contains(source.Doc().Text(), definedName.FindString(block.Condition))
-			}
+	return slices.ContainsFunc(role.Sources(), func(source *yamldoc.Node) bool { return feeds(list, source.Doc()) })
+}
+
+// feeds reports whether the list is in the document, or in a named template or a value that it names.
+func feeds(list *yamldoc.Node, doc *yamldoc.Doc) bool {
+	for block := list.Block(); block != nil; block = block.Parent {
+		if block.Keyword == "define" {
+			return strings.Contains(doc.Text(), definedName.FindString(block.Condition))
 		}
-		return source.Doc() == list.Doc()
-	})
+	}
+	reference := ""
+	for at := list; at.Key() != ""; at = at.Parent() {
+		reference = "." + at.Key() + reference
+	}
+	return doc == list.Doc() || path.Base(list.Doc().Path()) == "values.yaml" && strings.Contains(doc.Text(), ".Values"+reference)
 }
 
 // writtenLists finds every list of rules in the install's files.
@@ -75,13 +83,15 @@ func writtenLists(i *install.Install) []*yamldoc.Node {
 	return lists
 }
 
+var switchesScope = regexp.MustCompile(`(?i)namespace|scope|cluster|watch|global`)
+
 // body returns the template block that holds the bulk of a list's rules. A chart that switches
 // between a Role and a ClusterRole puts the ordinary rules in one, and a new rule belongs with them.
 func body(list *yamldoc.Node) *yamldoc.Block {
 	items := list.Items()
 	chosen := list.Block()
 	for _, item := range items {
-		if block := item.Block(); block != chosen && block.Within(chosen) && block.Keyword != "range" && block.Keyword != "with" {
+		if block := item.Block(); block != chosen && block.Within(chosen) && switchesScope.MatchString(block.Condition) && block.Keyword != "range" {
 			inside := len(slices.DeleteFunc(slices.Clone(items), func(other *yamldoc.Node) bool { return !other.Block().Within(block) }))
 			if inside >= 3 && 3*inside >= 2*len(items) {
 				chosen = block

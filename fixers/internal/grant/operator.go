@@ -26,7 +26,8 @@ func appliedByOperator(role *access.Role) bool {
 // with a permission that they do not hold.
 func (p *planner) equipOperator() fixer.Proposal {
 	at := slices.IndexFunc(p.targets, func(t target) bool { return t.Account != nil && appliedByOperator(t.Role) })
-	if at < 0 || p.forOperand {
+	edits := slices.ContainsFunc(p.proposal.Steps, func(step fixer.Step) bool { return len(step.Options) > 0 })
+	if at < 0 || p.forOperand || !edits {
 		return p.proposal
 	}
 	operand := p.targets[at]

@@ -3,8 +3,6 @@ package grant
 import (
 	"slices"
 
-	rbacv1 "k8s.io/api/rbac/v1"
-
 	"github.com/fixperms/fixperms/fixers/internal/access"
 	"github.com/fixperms/fixperms/fixers/internal/fixer"
 	"github.com/fixperms/fixperms/fixers/internal/identity"
@@ -38,11 +36,11 @@ type planner struct {
 // Propose adds to a proposal the steps that give the identity what the request needs, or declines it.
 func Propose(env fixer.Env, id identity.Identity, request Request, proposal fixer.Proposal) fixer.Proposal {
 	p := &planner{Request: request, env: env, id: id, proposal: proposal}
-	p.Needs = slices.Clone(p.Needs)
 	p.keepToNames()
 	p.copyVerbs()
 	p.Needs = slices.DeleteFunc(p.Needs, func(n Need) bool { return n.Extra && !Permitted(env.Policy, n.Permission) })
 	p.sortVerbs()
+	p.widens = !slices.ContainsFunc(p.Required(), func(need access.Permission) bool { return !allows(env.Policy, need, true) })
 	complete := slices.ContainsFunc(id.Accounts, func(a *access.Account) bool { return leads(a) && a.Created() })
 	for _, account := range id.Accounts {
 		if wide := p.inClusterMode(account); wide != nil {
@@ -90,6 +88,9 @@ func (p *planner) assess(account *access.Account, leading bool) {
 		p.right = append(p.right, account)
 		h := p.source(account)
 		p.note(h.Role, plan.Right, h.Role.String()+" gives it already.")
+		if marked := MarkerRules(h.Role); len(marked) > 0 && len(p.lacking(p.Required(), marked)) > 0 {
+			p.remind("No `+kubebuilder:rbac` marker gives the rule, so regenerating " + text.Code(h.Role.Path()) + " would drop it. Add one.")
+		}
 		return
 	case !leading:
 		p.bystanders = append(p.bystanders, account)
@@ -109,8 +110,7 @@ func (p *planner) assess(account *access.Account, leading bool) {
 	if ok && p.behindCondition(account, chosen.Role) {
 		return
 	}
-	widens := !slices.ContainsFunc(p.Required(), func(need access.Permission) bool { return !allows(p.env.Policy, need, true) })
-	if !ok && !p.ClusterScoped && !widens {
+	if !ok && !p.ClusterScoped && !p.widens {
 		p.bystanders = append(p.bystanders, account)
 		return
 	}
@@ -134,43 +134,35 @@ func (p *planner) note(role *access.Role, status plan.CopyStatus, note string) {
 	}
 }
 
-// behindCondition reports whether a chart has the rule already, for users who turn on some value.
-func (p *planner) behindCondition(account *access.Account, role *access.Role) bool {
-	lists := ruleLists(role)
-	if account.Model.Install.Kind != install.Chart || len(lists) == 0 || len(p.lacking(p.Required(), access.ReadRules(lists[0]))) > 0 {
-		return false
-	}
-	for item := range lists[0].All() {
-		wanted := p.lacking(p.Required(), role.Rules)[0]
-		listed := item.Value() == wanted.Resource || p.in(wanted, []rbacv1.PolicyRule{access.ReadRule(item)})
-		if listed && item.Block() != lists[0].Block() {
-			p.conditional = append(p.conditional, account)
-			p.proposal.Copies = append(p.proposal.Copies, plan.Copy{
-				Path: item.Doc().Path(), Line: item.Line(), Status: plan.Right,
-				Note: "The chart gives it under " + text.Code(item.Block().Condition) + ", which its default values leave off.",
-			})
-			return true
-		}
-	}
-	return false
-}
-
-// keepToNames limits the needs to the refused object, where the maintainers grant those verbs by name.
+// keepToNames limits the needs to the refused objects, where the maintainers grant that verb, or
+// the whole resource, by name.
 func (p *planner) keepToNames() {
-	for i, need := range p.Needs {
-		byName := slices.ContainsFunc(p.id.Accounts, func(account *access.Account) bool {
-			return slices.ContainsFunc(access.Permissions(account.Rules()...), func(held access.Permission) bool {
-				return held.Name != "" && held.Group == need.Group && held.Resource == need.Resource && held.Verb == need.Verb
-			})
-		})
-		if byName && need.Name == "" && takesName(need.Verb) {
-			p.Needs[i].Name = p.Object
+	var needs []Need
+	for _, need := range p.Needs {
+		var sameVerb, named, unnamed bool
+		for _, account := range p.id.Accounts {
+			for _, held := range access.Permissions(account.Rules()...) {
+				if held.Group == need.Group && held.Resource == need.Resource && takesName(held.Verb) {
+					sameVerb, named, unnamed = sameVerb || held.Name != "" && held.Verb == need.Verb, named || held.Name != "", unnamed || held.Name == ""
+				}
+			}
+		}
+		if byName := sameVerb || named && !unnamed; !byName || need.Name != "" || !takesName(need.Verb) || len(p.Objects) == 0 {
+			needs = append(needs, need)
+			continue
+		}
+		for _, need.Name = range p.Objects {
+			needs = append(needs, need)
 		}
 	}
+	p.Needs = needs
 }
 
 // copyVerbs adds the named verbs that a live copy which works holds on the very same resource.
 func (p *planner) copyVerbs() {
+	if slices.ContainsFunc(p.Required(), func(need access.Permission) bool { return Danger(need) != "" || need.Resource == "secrets" }) {
+		return
+	}
 	for _, account := range p.id.Accounts {
 		if !leads(account) || !p.Serves(account) || p.Scope == Alongside || p.forOperand || p.Alone {
 			continue

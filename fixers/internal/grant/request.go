@@ -37,8 +37,8 @@ type Request struct {
 	Scope Scope
 	// Namespace is that of the refusal, if any.
 	Namespace string
-	// Object is the name of the refused object. A rule that names it is enough.
-	Object string
+	// Objects names the refused objects. A rule that names them is enough.
+	Objects []string
 	// Anchor is a permission, such as `update` on the owner, that shows which role does this work.
 	Anchor access.Permission
 	// ClusterScoped is set where the resource has no namespace.
@@ -48,6 +48,7 @@ type Request struct {
 	// Alone keeps the edits to the given accounts: no test's copy or other branch follows.
 	Alone bool
 
+	widens     bool // set where the repository's config allows a cluster-wide binding for it
 	forOperand bool // set where the account is an operator that must hold what it grants
 }
 

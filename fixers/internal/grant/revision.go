@@ -16,6 +16,8 @@ import (
 // copy a role's rules in their order, so their output must change at the same place.
 type revision struct {
 	before, after []rbacv1.PolicyRule
+	// exact is the generated list, where after is just what the generator would write there.
+	exact *yamldoc.Node
 }
 
 // revise returns what inserting the rules does to a list that people maintain.
@@ -30,7 +32,7 @@ func revise(repo *install.Repo, list *yamldoc.Node, rules []rbacv1.PolicyRule) r
 	}
 	for _, doc := range edited.Docs(list.Doc().Path()) {
 		if doc.Start == list.Doc().Start {
-			return revision{access.ReadRules(list), access.ReadRules(doc.Root().Get("rules"))}
+			return revision{before: access.ReadRules(list), after: access.ReadRules(doc.Root().Get("rules"))}
 		}
 	}
 	return revision{}

@@ -53,8 +53,6 @@ func (p *planner) addMarkerStep(t target, r regeneration) {
 		p.remind(output + " is not committed. The next build generates it from the marker.")
 	case r.drifted:
 		p.remind(output + " has drifted from its markers, so the rule was inserted and the file not regenerated. Regenerating it will bring other changes too.")
-	default:
-		p.proposal.Checks = append(p.proposal.Checks, plan.Check{Status: plan.Passed, What: output + " has the rules that controller-gen makes of the markers, in its order."})
 	}
 	if len(r.markerEdits) > 0 {
 		p.proposal.Steps = append(p.proposal.Steps, fixer.Step{
@@ -70,16 +68,20 @@ func (p *planner) extendRole(step *fixer.Step, t target, revisions []revision) {
 	step.Note = text.Sentence(t.Role.String() + " gains " + access.Describe(t.missing) + ".")
 	step.Manual = p.manual(t.Role.Path(), t.Role.Line(), t.missing, "Add to "+t.Role.String())
 	if t.Role.Go != nil {
-		var edits []text.Edit
-		for _, rule := range rules {
-			edits = append(edits, t.Role.Go.Extend(rule))
-		}
-		step.Program, step.Options = true, []fixer.Option{edits}
+		extendGoRole(step, t, rules)
 		return
 	}
 	for _, list := range ruleLists(t.Role) {
+		if p.servesOthers(t.Role, list) {
+			continue
+		}
+		offered := len(step.Options)
 		for _, r := range revisions {
-			step.Offer(r.mirror(list), nil)
+			if step.Offer(r.mirror(list), nil); r.exact != nil && r.exact.Is(list) && len(step.Options) > offered {
+				// Any other order would be undone by the generator, and then be untested.
+				step.Confirms = text.Code(list.Doc().Path()) + " has the rules that controller-gen makes of the markers, in its order."
+				return
+			}
 		}
 		// A resource with no namespace is needed whichever branch holds the ordinary rules.
 		if block := body(list); block != list.Block() && !p.ClusterScoped {
@@ -93,6 +95,21 @@ func (p *planner) extendRole(step *fixer.Step, t target, revisions []revision) {
 	if sources := t.Role.Sources(); len(step.Options) == 0 && len(sources) > 0 && sources[0].Get("rules") == nil {
 		step.Offer(sources[0].Add(yamldoc.Field{Key: "rules", Value: markers.RulesValue(rules)}))
 	}
+}
+
+// extendGoRole leaves to a person a literal that builds a role which the account does not hold too.
+func extendGoRole(step *fixer.Step, t target, rules []rbacv1.PolicyRule) {
+	for _, other := range t.Role.Model.Roles {
+		if other.Go.SharesRules(*t.Role.Go) && other.Name != t.Role.Name && !slices.Contains(other.Holders, t.Account) {
+			step.Manual.Note = "These rules also build " + other.String() + ", which must not grow. " + step.Manual.Note
+			return
+		}
+	}
+	var edits []text.Edit
+	for _, rule := range rules {
+		edits = append(edits, t.Role.Go.Extend(rule))
+	}
+	step.Program, step.Options = true, []fixer.Option{edits}
 }
 
 // manual words a rule for a person to add.

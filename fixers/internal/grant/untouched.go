@@ -88,9 +88,30 @@ func (p *planner) reportUnread() {
 	for _, name := range p.env.Repo.Containing(isOther, "verbs", "Verbs") {
 		p.reportIfCopy(name, `"`, "It builds the same role in a language that is not edited, and generating from it would undo this change. Add")
 	}
+	isScript := func(name string) bool { return path.Ext(name) == ".sh" && !tree.IsTest(name) }
+	for _, name := range p.env.Repo.Containing(isScript, "verbs:") {
+		p.reportIfCopy(name, "", "This script holds the same role, and scripts' manifests are not edited. Add")
+	}
+	for _, t := range p.targets {
+		p.reportOtherValues(t)
+	}
 	for _, skipped := range p.env.Repo.Skipped() {
 		if !tree.IsTest(skipped.Path) && strings.Contains(p.env.Repo.Text(skipped.Path), "verbs") {
 			p.reportIfCopy(skipped.Path, "", "It seems to hold the same role, but does not parse. Mend it, and add")
+		}
+	}
+}
+
+// reportOtherValues names a chart's other values files that replace the rules in its values.yaml.
+func (p *planner) reportOtherValues(t target) {
+	if t.Role == nil || t.Role.Model.Install.Kind != install.Chart {
+		return
+	}
+	for _, list := range writtenLists(t.Role.Model.Install) {
+		name, rules := list.Doc().Path(), access.ReadRules(list)
+		other := strings.Contains(path.Base(name), "values") && path.Base(name) != "values.yaml"
+		if other && access.Likeness(rules, t.Role.Rules) >= branchLikeness && len(p.lacking(t.missing, rules)) > 0 {
+			p.proposal.Copies = append(p.proposal.Copies, p.manual(name, list.Line(), t.missing, "These values replace the chart's rules. Add"))
 		}
 	}
 }

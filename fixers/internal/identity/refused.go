@@ -75,7 +75,7 @@ func bestFits(env fixer.Env, accounts []*access.Account, refusal Refusal) (best 
 		best = slices.DeleteFunc(best, func(a *access.Account) bool { return a.Name == "default" && pinnedNamespace(a) != "" })
 	}
 	namedSo := slices.ContainsFunc(best, func(a *access.Account) bool { return a.Name == refusal.Name })
-	if namedSo && (refusal.Name != "default" || len(atHome) > 0 && refusal.Namespace != "default") {
+	if namedSo && !catalog.IsCustomGroup(refusal.Group) && (refusal.Name != "default" || len(atHome) > 0 && refusal.Namespace != "default") {
 		return best, how
 	}
 	if !usesResource(env.Repo, refusal.Resource) {
@@ -148,7 +148,7 @@ func explainStranger(repo *install.Repo, refusal Refusal, models []*access.Model
 		return p.Decline(plan.NotOurs, "No live install creates the service account "+name+". The name appears only in copies that are left alone.")
 	case len(own) == 0:
 		p.Next = append(p.Next, "Ship a ServiceAccount, a role and a binding with the workload, and set its `serviceAccountName`. Later denials can then be fixed.")
-		return p.Decline(plan.NotOurs, "No install in this repository creates a service account and binds a role to it, so there is no role of "+name+" to extend.")
+		return p.Decline(plan.NotOurs, "No install in this repository creates a service account and binds a role of its own to it, so there is no role of "+name+" to extend.")
 	case slices.ContainsFunc(Bound(models), func(a *access.Account) bool { _, fits := fitOf(a, refusal.Name); return fits && a.Created() }):
 		p.Next = append(p.Next, "If it is this repository's pod, run the command again with `install` set to the install's path.")
 		return p.Decline(plan.Unclear, "Any product's pod may run as the service account "+name+". An install here may too, "+

@@ -34,7 +34,23 @@ func Survey(repo *install.Repo, relevant func(chart *install.Install) bool) []*a
 			models = append(models, readEnabled(i))
 		}
 	}
+	markLent(models)
 	return models
+}
+
+// markLent marks as public the roles that another live install binds to users.
+func markLent(models []*access.Model) {
+	var lent []string
+	for _, model := range models {
+		if model.Install.Standing == install.Live {
+			lent = append(lent, model.Lent...)
+		}
+	}
+	for _, model := range models {
+		for _, role := range model.Roles {
+			role.Public = role.Public || role.Kind == access.KindClusterRole && slices.Contains(lent, role.Name)
+		}
+	}
 }
 
 // readEnabled reads an install's RBAC. Where a chart's defaults turn it off, it finds values that turn it on.

@@ -67,7 +67,7 @@ func findBundles(r *Repo, loose []string, taken map[string]bool) []*recipe {
 		csvs := slices.DeleteFunc(slices.Clone(names), func(name string) bool {
 			return !strings.Contains(r.Text(name), CSVKind) || !r.holdsKind(name, CSVKind)
 		})
-		ownFolder := len(csvs) == 1 && (path.Base(folder) == "manifests" || releaseVersion.MatchString(path.Base(folder))) &&
+		ownFolder := len(csvs) == 1 && (path.Base(folder) == "manifests" || versionIn(path.Base(folder)) != "") &&
 			!slices.ContainsFunc(names, func(name string) bool { return r.holdsKind(name, "Deployment") })
 		for _, csv := range csvs {
 			bundle := &recipe{Kind: Bundle, Path: csv, Files: []string{csv}}
@@ -96,7 +96,7 @@ func findPlain(r *Repo, loose []string) []*recipe {
 		for _, name := range grouped[folder] {
 			complete := r.holdsBinding(name) && r.holdsKind(name, "Role", "ClusterRole")
 			alternative := slices.ContainsFunc(r.accountNames(name), func(account string) bool { return accounts[account] > 1 })
-			if complete && (alternative || r.holdsKind(name, workloadKinds...)) || releaseVersion.MatchString(path.Base(name)) {
+			if complete && (alternative || r.holdsKind(name, workloadKinds...)) || versionIn(path.Base(name)) != "" {
 				recipes = append(recipes, &recipe{Kind: Plain, Path: name, Files: []string{name}})
 			} else {
 				rest.Files = append(rest.Files, name)

@@ -26,11 +26,16 @@ func findEmbedded(r *Repo) []*recipe {
 			recipes = append(recipes, &recipe{Kind: GoObjects, Path: folder, Files: building})
 		}
 	}
-	for _, page := range r.Containing(func(name string) bool { return strings.HasSuffix(name, ".md") }, "kind: ClusterRole", "kind: Role") {
+	for _, page := range r.Containing(isManual, "kind: ClusterRole", "kind: Role") {
 		recipes = append(recipes, &recipe{Kind: Embedded, Path: page, Files: []string{page}, Standing: Mirror, Why: "It is documentation."})
 	}
 	return recipes
 }
+
+var history = regexp.MustCompile(`(?i)change-?log|release.?notes|blog|posts/|proposals/|\d{4}-\d\d-\d\d`)
+
+// isManual is true of the Markdown pages that describe the present.
+func isManual(name string) bool { return strings.HasSuffix(name, ".md") && !history.MatchString(name) }
 
 var concatenation = regexp.MustCompile(`^[ \t]*\+[^\n]*\+[ \t]*$`)
 

@@ -13,17 +13,27 @@ import (
 	"github.com/fixperms/fixperms/fixers/internal/yamldoc"
 )
 
-// releaseVersion needs three numbers: "1.8+" and "v1beta1" name what an install is for, not a release.
-// File names also spell it v1_2_3.
-var releaseVersion = regexp.MustCompile(`\d+\.\d+\.\d+(?:-(?:alpha|beta|rc)[.\d]*\d)?|v\d+_\d+_\d+`)
+var (
+	// releaseVersion has three numbers, or two that are marked as a version: "1.8+" and "v1beta1"
+	// name what an install is for. File names also spell it v1_2_3.
+	releaseVersion  = regexp.MustCompile(`\d+\.\d+\.\d+(?:-(?:alpha|beta|rc)[.\d]*\d|-\d+\b)?|v\d+_\d+_\d+|(?:\bv|version-|releases?/)\d+\.\d+(?:/|$)`)
+	bundleFolder    = regexp.MustCompile(`\b\d+\.\d+/`)
+	platformVersion = regexp.MustCompile(`(?i)(?:kubernetes|k8s|kube|openshift|ocp)[-_]?v?\d[\d.]*\d`)
+	versionNumbers  = regexp.MustCompile(`\d[\w.-]*`)
+)
 
-// versionIn returns the release that a name holds, as a semantic version.
-func versionIn(name string) string {
-	version := strings.ReplaceAll(releaseVersion.FindString(name), "_", ".")
-	if version == "" {
-		return ""
+// findVersion returns where a name holds a release, and that as a semantic version.
+func findVersion(pattern *regexp.Regexp, name string) (at []int, version string) {
+	name = platformVersion.ReplaceAllStringFunc(name, func(platform string) string { return strings.Repeat("-", len(platform)) })
+	if at = pattern.FindStringIndex(name); at == nil {
+		return nil, ""
 	}
-	return "v" + strings.TrimPrefix(version, "v")
+	return at, "v" + strings.ReplaceAll(versionNumbers.FindString(name[at[0]:at[1]]), "_", ".")
+}
+
+func versionIn(name string) string {
+	_, version := findVersion(releaseVersion, name)
+	return version
 }
 
 func (c *recipe) retire(why string) {
@@ -67,7 +77,7 @@ func (c *recipe) file() string {
 
 func standingOfPath(name string) (Standing, string) {
 	switch {
-	case tree.HasFolder(name, "deprecated", "archive", "archived", "attic", "obsolete"):
+	case tree.HasFolder(name, "deprecated", "archive", "archived", "attic", "obsolete", "old", "legacy"):
 		return Dead, "Its folder marks it as no longer in use."
 	case tree.HasFolder(name, "testdata", "fixtures", "__snapshot__", "golden"):
 		return Dead, "It is test data."
@@ -120,6 +130,7 @@ type release struct {
 	*recipe
 	version string
 	series  string // what its other versions have in common
+	stem    string // its path up to the version, which stays the same where a package was renamed
 }
 
 // retireReleases leaves live, of each series of versions, only the one that is still worked on.
@@ -132,11 +143,7 @@ func retireReleases(r *Repo, recipes []*recipe) {
 		if c.Standing != Live {
 			continue
 		}
-		found := release{recipe: c, series: releaseVersion.ReplaceAllString(c.Path, "*")}
-		if c.Kind == Bundle {
-			found.series = versionSuffix.ReplaceAllString(csvName(r, c), "")
-		}
-		if found.version = versionIn(c.Path); found.version != "" {
+		if found := asRelease(r, c, recipes); found.version != "" {
 			releases = append(releases, found)
 		} else {
 			current = append(current, found)
@@ -168,16 +175,36 @@ func higher(a, b string) string {
 	return b
 }
 
-// shelf returns the path up to the version, which stays the same where a package was renamed.
-func (c release) shelf() string {
-	return string(c.Kind) + " " + c.Path[:releaseVersion.FindStringIndex(c.Path)[0]]
+func (c release) shelf() string { return string(c.Kind) + " " + c.stem }
+
+// asRelease finds an install's version, if it has one: in its path, or for one of several CSVs in
+// a folder, in its name.
+func asRelease(r *Repo, c *recipe, all []*recipe) release {
+	found := release{recipe: c, series: c.Path}
+	at, version := findVersion(releaseVersion, c.Path)
+	if c.Kind == Bundle && at == nil {
+		at, version = findVersion(bundleFolder, c.Path)
+	}
+	if at != nil {
+		found.version, found.stem, found.series = version, c.Path[:at[0]], c.Path[:at[0]]+releaseVersion.ReplaceAllString(c.Path[at[1]:], "*")
+	}
+	if c.Kind != Bundle {
+		return found
+	}
+	found.series = versionSuffix.ReplaceAllString(csvName(r, c), "")
+	if at == nil && slices.ContainsFunc(all, func(other *recipe) bool {
+		return other != c && other.Kind == Bundle && path.Dir(other.Path) == path.Dir(c.Path) && strings.HasPrefix(csvName(r, other), found.series+".")
+	}) {
+		found.version, found.stem = versionIn(csvName(r, c)), c.Path
+	}
+	return found
 }
 
 // supersedes reports whether an install without a version is what the released one was cut from.
 // Bundles for several catalogues can stand side by side, some versioned and some not.
 func (c release) supersedes(r *Repo, released release) bool {
 	if released.Kind == Bundle {
-		seriesFolder := path.Dir(released.Path[:releaseVersion.FindStringIndex(released.Path)[0]] + "x")
+		seriesFolder := path.Dir(released.stem + "x")
 		return c.Kind == Bundle && c.series == released.series && (semver.Compare(versionIn(csvName(r, c.recipe)), released.version) >= 0 ||
 			tree.HasFolder(c.Path, "bundle", "latest") || seriesFolder != "." && tree.Inside(c.Path, seriesFolder))
 	}

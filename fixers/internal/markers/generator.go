@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/fixperms/fixperms/fixers/internal/tree"
+	"github.com/fixperms/fixperms/fixers/internal/yamldoc"
 )
 
 // A Generator is one call of controller-gen's rbac generator in a repository's build files.
@@ -50,7 +51,26 @@ func Generators(files *tree.Tree) []Generator {
 			generators = append(generators, parseCall(files, script, expand(line, content)))
 		}
 	}
+	if len(generators) > 0 {
+		return generators
+	}
+	for _, name := range files.Paths() { // the call may be in a file that is not here
+		if folder, usual := strings.CutSuffix("./"+name, "/"+usualOutput); usual && !tree.IsTest(name) {
+			generators = append(generators, Generator{Script: name, folder: path.Clean(folder), RoleName: usualRole(files.Text(name)), Output: name})
+		}
+	}
 	return generators
+}
+
+const usualOutput = "config/rbac/role.yaml"
+
+func usualRole(role string) string {
+	for _, doc := range yamldoc.Split(usualOutput, role) {
+		if name := doc.Root().Get("metadata", "name").Value(); name != "" {
+			return name
+		}
+	}
+	return ""
 }
 
 // expand replaces the variables that the script itself gives a plain value.
@@ -86,7 +106,7 @@ func parseCall(files *tree.Tree, script, line string) Generator {
 	}
 	g := Generator{Script: script, folder: folder, RoleName: "manager-role", Output: "config/rbac/rbac_role.yaml"}
 	if name := roleName.FindStringSubmatch(line); name != nil {
-		g.RoleName, g.Output = name[1], "config/rbac/role.yaml"
+		g.RoleName, g.Output = name[1], usualOutput
 	}
 	for _, dir := range outputDir.FindAllStringSubmatch(line, -1) {
 		if g.Output = path.Join(dir[2], "role.yaml"); dir[1] != "" {

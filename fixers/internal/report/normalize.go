@@ -21,6 +21,8 @@ var framing = []rewrite{
 	{"[", regexp.MustCompile(`(?:\x1b|\\+(?:u001[bB]|x1[bB]|033|e)|␛|\x{FFFD})\[[0-9;?]*[A-Za-z]|\[[0-9]{1,2}(?:;[0-9]+)*m`), ""},
 	{"Z ", regexp.MustCompile(`(?m)^\d{4}-\d\d-\d\dT[\d:]+\.\d{7}Z `), ""}, // GitHub Actions
 	{">", regexp.MustCompile(`(?m)^[ \t]*(?:>[ \t]?)+`), ""},
+	{"E   ", regexp.MustCompile(`(?m)^E {3,}`), ""}, // pytest
+	{"# ", regexp.MustCompile(`(?m)^[ \t]*# `), ""},
 	{"│", regexp.MustCompile(`(\S) ?│[ \t]*\n[ \t]*│ ?`), "$1"}, // a full line of a box goes on in the next
 	{"│", regexp.MustCompile(`[ \t]*│`), " "},
 	{"|", regexp.MustCompile(`(?m)[ \t]*\|[ \t]*$|^[ \t]*\|`), ""},
@@ -34,6 +36,7 @@ var escaping = []rewrite{
 	{`\`, regexp.MustCompile(`\\+(?:r\\+)?n`), "\n"},
 	{`\`, regexp.MustCompile(`\\+t`), " "},
 	{`\`, regexp.MustCompile(`\\+(["'/*_\[\]<>])`), "$1"},
+	{`ser ""`, regexp.MustCompile(`""`), `"`}, // a CSV export
 	{"''", regexp.MustCompile(`(\w)''(\w)`), "$1'$2"},
 }
 

@@ -14,13 +14,14 @@ import (
 
 var (
 	// scratch matches the outermost folder of a path that by convention holds nothing of worth.
-	scratch  = regexp.MustCompile(`^(?:/var/(?:cache|log)/[^/]+|/(?:var/)?run/[^/]+|.*?/(?:\.?te?mp|\.?cache|\.npm|logs?|pids|scratch|run))(?:/|$)`)
-	lasting  = regexp.MustCompile(`(?i)/(data|db|database|storage|uploads?|backups?|pgdata)$|^/data/|^/var/lib/(mysql|postgresql|mongo|redis|etcd)`)
-	kernel   = regexp.MustCompile(`^/(sys|proc|dev)(/|$)`)
-	system   = regexp.MustCompile(`^/((usr|usr/local)/?)?(s?bin|lib|lib64|share)?$|^/(etc|opt|var|var/lib|home)$`)
-	fileName = regexp.MustCompile(`[^/]\.[a-z]{2,6}$`)
-	code     = regexp.MustCompile(`/(__pycache__|node_modules)$`)
-	random   = regexp.MustCompile(`\d{5,}|X{6}|[0-9a-f]{8}[0-9a-f-]*`)
+	scratch     = regexp.MustCompile(`^(?:/var/(?:cache|log)/[^/]+|/(?:var/)?run/[^/]+|.*?/(?:\.?te?mp|\.?cache|\.npm|logs?|pids|scratch|run))(?:/|$)`)
+	lasting     = regexp.MustCompile(`(?i)/(data|db|database|storage|uploads?|backups?|pgdata)$|^/data/|^/var/lib/(mysql|postgresql|mongo|redis|etcd)`)
+	kernel      = regexp.MustCompile(`^/(sys|proc|dev)(/|$)`)
+	credentials = regexp.MustCompile(`^/(var/)?run/secrets/`)
+	system      = regexp.MustCompile(`^/((usr|usr/local)/?)?(s?bin|lib|lib64|share)?$|^/(etc|opt|var|var/lib|home)$`)
+	fileName    = regexp.MustCompile(`[^/]\.[a-z]{2,6}$`)
+	code        = regexp.MustCompile(`/(__pycache__|node_modules)$`)
+	random      = regexp.MustCompile(`\d{5,}|X{6}|[0-9a-f]{8}[0-9a-f-]*`)
 )
 
 // stablePath returns the path with the random parts of its last name as "*".
@@ -56,7 +57,10 @@ func (w write) objection(env fixer.Env, c *pods.Container, file *image.Dockerfil
 	if kernel.MatchString(folder) {
 		return at + " belongs to the kernel, and a volume cannot stand in for it.", "Set such values through the pod's `securityContext.sysctls`, or on the node."
 	}
-	if system.MatchString(folder) {
+	if credentials.MatchString(w.path) {
+		return text.Code(w.path) + " is where the kubelet mounts credentials, always read-only.", "Make the program write to a folder of its own, such as `/tmp`."
+	}
+	if system.MatchString(folder) || env.Hints.Path == "" && path.Dir(folder) == "/usr/local" { // an installer's place, and read-only on macOS
 		return "The write goes to " + text.Code(w.path) + ", and an emptyDir at " + at + " would hide the image's own files.", "Make the program write to a folder of its own, such as `/tmp`."
 	}
 	if step, fills := file.Fills(env.Repo.Tree, folder); fills {

@@ -38,6 +38,21 @@ func controllerNames(record string) []string {
 	return append(kinds, names...)
 }
 
+var (
+	kindField    = regexp.MustCompile(`(?i)"?(?:controller|reconciler) ?kind"?\s*[:=]\s*"?(\w+)`)
+	groupField   = regexp.MustCompile(`(?i)"?(?:controller|reconciler) ?group"?\s*[:=]\s*"([\w.-]*)"`)
+	builtinEvent = regexp.MustCompile(`(?i)FailedCreate|Error creating:|\b(?:replicaset|job|cronjob|daemonset|deployment|service|endpoint-?slice)-controller\b`)
+)
+
+// loggedKind returns the resource that a controller-runtime log entry says was being reconciled.
+func loggedKind(record string) (catalog.Resource, bool) {
+	kind, group := kindField.FindStringSubmatch(record), groupField.FindStringSubmatch(record)
+	if kind == nil || group == nil {
+		return catalog.Resource{}, false
+	}
+	return catalog.Resource{Group: group[1], Plural: catalog.Plural(kind[1]), Kind: kind[1]}, true
+}
+
 // fromLog returns the kind whose controller wrote the log entry.
 func fromLog(record string, known []catalog.Resource) []suspect {
 	for _, name := range controllerNames(record) {

@@ -2,6 +2,7 @@ package finalizers
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/fixperms/fixperms/fixers/internal/access"
 	"github.com/fixperms/fixperms/fixers/internal/catalog"
@@ -53,6 +54,10 @@ func (f refusal) propose(env fixer.Env) fixer.Proposal {
 		}
 		return q.grantOn(owner, p)
 	}
+	if builtinEvent.MatchString(f.record) && !strings.Contains(f.record, "econcil") {
+		p.Next = []string{"Find what puts a blocking reference into that workload's template, and make it non-blocking."}
+		return p.Decline(plan.NotOurs, "The error is an event of one of Kubernetes' own controllers, so no grant to the operator cures it.")
+	}
 	inCode, own := f.fromCode(env.Repo, sites), catalog.Own(env.Repo)
 	known := slices.Clone(own)
 	for _, owner := range inCode {
@@ -61,8 +66,20 @@ func (f refusal) propose(env fixer.Env) fixer.Proposal {
 	// The best evidence decides alone. Going on to the next where its kind is granted already would
 	// grant one more kind with every run.
 	suspects := fromLog(f.record, known)
-	ownsNothing := len(suspects) > 0 && !slices.ContainsFunc(sites, func(s ownerrefs.Site) bool { return s.Owner.Name == "" || s.Owner.Name == suspects[0].Kind })
-	if len(suspects) == 0 || ownsNothing && len(inCode) > 0 {
+	if logged, ok := loggedKind(f.record); ok && !slices.ContainsFunc(known, func(r catalog.Resource) bool { return r.Group == logged.Group && r.Kind == logged.Kind }) {
+		watch := access.Permission{Verb: "watch", Group: logged.Group, Resource: logged.Plural}
+		_, valid := denial.Denial{Permissions: []access.Permission{watch}}.Validate()
+		if !valid || !slices.ContainsFunc(q.operators, func(id identity.Identity) bool { return can(id, watch) }) {
+			p.Next = []string{"Report it to the project whose controller that is."}
+			return p.Decline(plan.NotOurs, "The log entry comes from a controller of "+text.Code(watch.Target())+", which no account of this repository may watch.")
+		}
+		suspects = []suspect{{logged, "the log entry comes from its controller"}}
+	}
+	// A controller may give some objects to another owner than its own kind.
+	if len(suspects) == 0 || len(inCode) > 0 && !slices.ContainsFunc(sites, func(s ownerrefs.Site) bool {
+		mayBeDependent := f.resource == "" || s.Dependent.Name == "" || catalog.Plural(s.Dependent.Name) == f.resource
+		return mayBeDependent && (s.Owner.Name == "" || s.Owner.Name == suspects[0].Kind)
+	}) {
 		suspects = inCode
 	}
 	if len(suspects) == 0 {

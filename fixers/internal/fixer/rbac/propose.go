@@ -7,7 +7,6 @@ import (
 
 	"github.com/fixperms/fixperms/fixers/internal/access"
 	"github.com/fixperms/fixperms/fixers/internal/catalog"
-	"github.com/fixperms/fixperms/fixers/internal/denial"
 	"github.com/fixperms/fixperms/fixers/internal/fixer"
 	"github.com/fixperms/fixperms/fixers/internal/grant"
 	"github.com/fixperms/fixperms/fixers/internal/identity"
@@ -25,9 +24,11 @@ func (r refusal) propose(env fixer.Env) fixer.Proposal {
 	if !isAccount {
 		return r.declineUser(p)
 	}
-	if p, ok := r.complete(env, p); !ok {
+	p, ok := r.complete(env, p)
+	if !ok {
 		return p
 	}
+	p.Next = nil
 	id, p, ok := identity.Refused(env, identity.Refusal{Namespace: namespace, Name: name, Group: r.Permissions[0].Group, Resource: r.Permissions[0].Resource}, p)
 	if !ok {
 		return p
@@ -82,8 +83,8 @@ func (r *refusal) complete(env fixer.Env, p fixer.Proposal) (fixer.Proposal, boo
 	if invalid, ok := r.Validate(); !ok {
 		return p.Decline(plan.Unclear, text.Code(invalid)+" is not a name that Kubernetes would print, so the error was changed or garbled."), false
 	}
-	if !denial.ValidName(r.Object) {
-		r.Object = ""
+	if r.CutOff {
+		p.Checks = append(p.Checks, plan.Check{Status: plan.Unverified, What: "The error is cut off, so it may have listed more rules than these."})
 	}
 	if r.GroupUnknown {
 		parent, _, _ := strings.Cut(r.Permissions[0].Resource, "/")
@@ -99,25 +100,37 @@ func (r *refusal) complete(env fixer.Env, p fixer.Proposal) (fixer.Proposal, boo
 	return p, true
 }
 
-func (r refusal) request(env fixer.Env) grant.Request {
+// forElection reports whether the refused object is the account's leader-election lock.
+func (r refusal) forElection() bool {
 	first := r.Permissions[0]
-	request := grant.Request{
-		Scope: r.scope(), Namespace: r.Namespace, Object: r.Object,
-		LeaderElection: !r.Escalation && (first.Resource == "leases" || r.lock),
+	if r.Escalation || first.Verb == "list" || first.Verb == "watch" {
+		return false
 	}
+	if first.Resource == "leases" {
+		return r.lock || r.scope() == grant.OwnNamespace || strings.Contains(r.Object, "leader") || strings.Contains(r.Object, "lock")
+	}
+	return r.lock && (first.Resource == "configmaps" || first.Resource == "endpoints")
+}
+
+func (r refusal) request(env fixer.Env) grant.Request {
+	request := grant.Request{Scope: r.scope(), Namespace: r.Namespace, Objects: r.objects, LeaderElection: r.forElection()}
 	why := "The error asks for it."
 	if r.Escalation {
 		request.Anchor, why = grant.CreateRoles, "It grants this to another, and may grant only what it holds."
 	}
 	for _, p := range r.Permissions {
 		request.Needs = append(request.Needs, grant.Need{Permission: p, Why: why})
-		// Only a list or a watch can span namespaces, so any other call at cluster scope shows a resource that has none.
-		single := !r.Escalation && p.Verb != "list" && p.Verb != "watch" && p.Verb != "deletecollection" && (r.Object != "" || p.Verb == "create")
-		if request.Scope == grant.Cluster && (single && !catalog.Namespaced(env.Repo, p.Group, p.Resource) || catalog.ClusterScoped(env.Repo, p.Group, p.Resource)) {
-			request.ClusterScoped = true
-		}
 	}
-	if !r.Escalation && !r.ClusterScope && r.Namespace == "" && catalog.ClusterScoped(env.Repo, first.Group, first.Resource) {
+	hasNamespace := func(p access.Permission) bool {
+		// Only a list or a watch can span namespaces, so any other call at cluster scope suggests a resource that has none.
+		single := r.ClusterScope && !r.Escalation && (len(r.objects) > 0 || p.Verb == "create")
+		return !catalog.ClusterScoped(env.Repo, p.Group, p.Resource) && (!single || catalog.Namespaced(env.Repo, p.Group, p.Resource))
+	}
+	unscoped := !r.Escalation && r.Namespace == ""
+	if slices.ContainsFunc(r.Permissions, access.Permission.IsURL) { // no Role can hold one
+		request.Scope = grant.Cluster
+	}
+	if (request.Scope == grant.Cluster || unscoped) && !slices.ContainsFunc(r.Permissions, hasNamespace) {
 		request.Scope, request.ClusterScoped = grant.Cluster, true
 	}
 	if !r.Escalation {

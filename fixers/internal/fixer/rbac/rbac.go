@@ -2,6 +2,7 @@
 package rbac
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -25,22 +26,27 @@ type refusal struct {
 	denial.Denial
 	// lock is set where the words before the denial speak of leader election.
 	lock bool
+	// objects names what was refused, as far as the denials say.
+	objects []string
 }
+
+const mostObjects = 20
+
+var aboutLock = regexp.MustCompile(`(?:resource\s+lock\s+\S+|leader\s+election\s+record|(?:update|release)\s+lock\w*):\s*$`)
 
 func recognize(r *report.Report) []fixer.Failure {
 	var refusals []*refusal
 	byTarget := map[string]*refusal{}
 	denials := denial.Find(r)
 	for _, d := range denials {
-		next := &refusal{Denial: d, lock: strings.Contains(r.Before(d.Span, 200), "resource lock")}
+		next := &refusal{Denial: d}
 		known := byTarget[next.target()]
 		if known == nil {
-			byTarget[next.target()] = next
-			refusals = append(refusals, next)
-			continue
+			known, byTarget[next.target()], refusals = next, next, append(refusals, next)
 		}
-		if known.Object != d.Object {
-			known.Object = ""
+		known.lock = known.lock || aboutLock.MatchString(r.Before(d.Span, 200))
+		if denial.ValidName(d.Object) && !slices.Contains(known.objects, d.Object) && len(known.objects) < mostObjects {
+			known.objects = append(known.objects, d.Object)
 		}
 		for _, p := range d.Permissions {
 			if !slices.Contains(known.Permissions, p) {
