@@ -7,6 +7,8 @@ LINT_INSTALLED := .tools/golangci-lint-$(LINT_VERSION)/golangci-lint
 # One of the pinned version on PATH saves building it.
 LINT = $(if $(filter $(LINT_VERSION),$(shell golangci-lint version --short 2>/dev/null)),golangci-lint,$(LINT_INSTALLED))
 
+# On Linux the race detector needs cgo, which Go turns off where it finds no C compiler.
+RACE = $(if $(filter darwin 1,$(shell go env GOOS CGO_ENABLED)),-race)
 POSTGRES = $(shell command -v postgres)$(wildcard /usr/lib/postgresql/*/bin/postgres)
 INTEGRATION_PACKAGES = $(sort $(dir $(shell grep -rl --include='*_test.go' '^//go:build integration' ./*/)))
 
@@ -16,7 +18,8 @@ build:
 	$(GO_BUILD) -o bin/fixperms ./cmd/fixperms
 
 test:
-	go test -race ./...
+	$(if $(RACE),,@echo 'There is no C compiler, so the race detector is off.')
+	go test $(RACE) -timeout 30m ./...
 
 lint: $(filter $(LINT_INSTALLED),$(LINT))
 	go vet -tags integration ./...

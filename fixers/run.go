@@ -109,7 +109,7 @@ func (p *planner) take(t *task) {
 	proposal.Fixer, proposal.Cause, proposal.Evidence, proposal.Report = t.fixer, t.fixer+" "+proposal.Cause, t.Evidence, t.report
 	needless := proposal.Reason == plan.AlreadyRight
 	repeat := len(proposal.Steps) == 0 && slices.ContainsFunc(p.findings, func(f plan.Finding) bool { return f.Cause == proposal.Cause })
-	if repeat || needless && t.Evidence == "" {
+	if repeat || needless && t.Evidence == "" || slices.Contains(p.original.Skip, proposal.Cause) {
 		return
 	}
 	t.createsRole = slices.ContainsFunc(proposal.Steps, func(s fixer.Step) bool { return slices.Contains(s.Creates, "ClusterRoleBinding") })

@@ -105,3 +105,13 @@ func requireSameOnWindows(t *testing.T, s *scenario.Scenario, clean *plan.Plan) 
 		}
 	}
 }
+
+func TestSkippedCausesAreLeftOut(t *testing.T) {
+	t.Parallel()
+	s := scenario.Read(t, scenarios+"rbac/shared-rule.txtar")
+	both := planFor(t, s, s.Files)
+	s.Options.Skip = []string{both.Findings[0].Cause}
+	if p := planFor(t, s, s.Files); len(p.Findings) != 1 || p.Findings[0].Cause != both.Findings[1].Cause || strings.Contains(p.Diff(), "delete") {
+		t.Errorf("got\n%s", scenario.Describe(p))
+	}
+}

@@ -5,6 +5,8 @@ package plan
 type Options struct {
 	Policy Policy
 	Hints  Hints
+	// Skip lists the Causes, from an earlier plan, that this one leaves out.
+	Skip []string
 }
 
 // Hints settle what the evidence leaves open.

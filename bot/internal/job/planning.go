@@ -5,7 +5,6 @@ import (
 	"context"
 	"io/fs"
 	"slices"
-	"strings"
 
 	"github.com/fixperms/fixperms/bot/internal/pull"
 	"github.com/fixperms/fixperms/bot/internal/retry"
@@ -59,67 +58,36 @@ func (j *job) recall(ctx context.Context, record pull.Record) (inputs, error) {
 	return inputs{sources, record.Audits, record.Hints}, err
 }
 
-// A planned is a plan with the reports that gave it, which may have had errors taken out.
+// A planned is a plan with the causes that it was told to leave out.
 type planned struct {
 	*plan.Plan
-	reports []string
-	// narrowed is set where they have.
-	narrowed bool
+	skipped []string
 }
 
-func (j *job) plan(ctx context.Context, files fs.FS, in inputs) (planned, error) {
-	return j.planReports(ctx, files, in, in.reports())
-}
-
-// planReports plans with other texts in the place of the sources' own.
-func (j *job) planReports(ctx context.Context, files fs.FS, in inputs, reports []string) (planned, error) {
-	run, texts := j.Engine.Fix, reports
+func (j *job) plan(ctx context.Context, files fs.FS, in inputs, skip ...string) (planned, error) {
+	run, texts := j.Engine.Fix, in.reports()
 	if in.isAudit() {
 		run, texts = j.Engine.Audit, in.audits
 	}
-	p, err := run(ctx, files, texts, plan.Options{Policy: j.settings.Policy, Hints: in.hints})
+	p, err := run(ctx, files, texts, plan.Options{Policy: j.settings.Policy, Hints: in.hints, Skip: skip})
 	if err != nil && ctx.Err() == nil {
 		err = retry.Final(err) // the engine is deterministic
 	}
-	return planned{Plan: p, reports: reports}, err
+	return planned{Plan: p, skipped: skip}, err
 }
 
-// narrow plans again without the changes of findings that are not wanted. A plan's changes cannot
-// be told apart by finding, so it takes the lines with those errors out of the reports. Where that
-// fails, it keeps only the other errors, and loses the text around them. An audit cannot be narrowed.
+// narrow plans again without the changes of findings that are not wanted.
 func (j *job) narrow(ctx context.Context, files fs.FS, in inputs, full planned, wanted func(plan.Finding) bool) (planned, error) {
-	unwanted := func(f plan.Finding) bool { return f.Outcome != plan.Declined && !wanted(f) }
-	kept := slices.DeleteFunc(slices.Clone(full.Findings), unwanted)
-	if in.isAudit() || len(kept) == len(full.Findings) {
-		return full, nil
-	}
-	pruned, bare := make([]string, len(full.reports)), make([]string, len(full.reports))
-	for i, report := range full.reports {
-		pruned[i] = j.prune(report, kept)
-	}
-	for _, finding := range kept {
-		bare[finding.Report] += finding.Evidence + "\n\n"
-	}
-	p, err := j.planReports(ctx, files, in, pruned)
-	if err == nil && (len(p.Findings) != len(kept) || slices.ContainsFunc(p.Findings, unwanted)) {
-		p, err = j.planReports(ctx, files, in, bare)
-	}
-	p.narrowed = true
-	return p, err
-}
-
-// prune drops the lines of a report that hold an error, but not that of one of the findings.
-func (j *job) prune(report string, findings []plan.Finding) string {
-	isKept := func(failure plan.Failure) bool {
-		return slices.ContainsFunc(findings, func(f plan.Finding) bool { return f.Evidence == failure.Evidence })
-	}
-	var rest strings.Builder
-	for line := range strings.Lines(report) {
-		if failures := j.Engine.Recognize(line); len(failures) == 0 || slices.ContainsFunc(failures, isKept) {
-			rest.WriteString(line)
+	var skip []string
+	for _, finding := range pull.Changing(full.Plan) {
+		if !wanted(finding) {
+			skip = append(skip, finding.Cause)
 		}
 	}
-	return rest.String()
+	if len(skip) == 0 {
+		return full, nil
+	}
+	return j.plan(ctx, files, in, skip...)
 }
 
 // planOnly plans for some of the causes in the inputs.
@@ -134,7 +102,7 @@ func (j *job) planOnly(ctx context.Context, files fs.FS, in inputs, wanted func(
 // proposal completes a record from a plan against the base branch.
 func proposal(record pull.Record, in inputs, p planned) pull.Proposal {
 	record.Sources, record.Audits, record.Hints = source.Remember(in.sources, p.Findings), in.audits, in.hints
-	record.KeepOpen = record.KeepOpen || p.narrowed
+	record.KeepOpen = record.KeepOpen || len(p.skipped) > 0
 	record.Causes = nil
 	for _, finding := range pull.Changing(p.Plan) {
 		record.Causes = append(record.Causes, pull.Cause(record.Base, finding))

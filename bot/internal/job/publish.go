@@ -37,7 +37,7 @@ func (j *job) publish(ctx context.Context, r request, ledger pull.Ledger, base *
 		return nil
 	}
 
-	record := pull.Record{Base: r.base, Issue: r.issue.Number, KeepOpen: j.leavesOpen(r, fix), RequestedBy: r.by, OpenedFor: j.delivery}
+	record := pull.Record{Base: r.base, Issue: r.issue.Number, KeepOpen: j.leavesOpen(r, r.inputs), RequestedBy: r.by, OpenedFor: j.delivery}
 	number, opened, err := j.publisher.Open(ctx, base, proposal(record, r.inputs, fix))
 	if err != nil {
 		return err
@@ -79,7 +79,7 @@ func (j *job) extend(ctx context.Context, r request, own *pull.Own, base *clone.
 	if err != nil {
 		return false, err
 	}
-	step, err := j.planReports(ctx, head, r.inputs, fix.reports)
+	step, err := j.plan(ctx, head, r.inputs, fix.skipped...)
 	if err != nil {
 		return false, err
 	}
@@ -103,7 +103,7 @@ func (j *job) extend(ctx context.Context, r request, own *pull.Own, base *clone.
 	record := own.Record
 	record.ExtendedFor, record.RequestedBy = j.delivery, cmp.Or(record.RequestedBy, r.by)
 	if record.Issue == r.issue.Number {
-		record.KeepOpen = j.leavesOpen(r, whole)
+		record.KeepOpen = j.leavesOpen(r, all)
 	}
 	if err := j.publisher.Extend(ctx, own, head, step.Plan, proposal(record, all, whole)); err != nil {
 		return false, err
@@ -115,14 +115,14 @@ func (j *job) extend(ctx context.Context, r request, own *pull.Own, base *clone.
 
 // leavesOpen reports whether merging must not close the issue, however whole the plan: it is a
 // pull request, or its body holds an error that the plan was not given.
-func (j *job) leavesOpen(r request, p planned) bool {
+func (j *job) leavesOpen(r request, in inputs) bool {
 	if r.keepOpen || r.issue.Pull != nil {
 		return true
 	}
-	if slices.Contains(p.reports, r.issue.Body) {
+	if slices.Contains(in.reports(), r.issue.Body) {
 		return false
 	}
-	given := j.Engine.Recognize(strings.Join(p.reports, "\n\n"))
+	given := j.Engine.Recognize(strings.Join(in.reports(), "\n\n"))
 	unseen := func(failure plan.Failure) bool { return !slices.Contains(given, failure) }
 	return slices.ContainsFunc(j.Engine.Recognize(r.issue.Body), unseen)
 }

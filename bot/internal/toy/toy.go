@@ -85,7 +85,7 @@ func (Engine) Fix(_ context.Context, files fs.FS, reports []string, options plan
 				panic("the toy engine was told to")
 			case cause == TooBig:
 				return nil, fmt.Errorf("a file is %w of 1 byte", fixers.ErrLimit)
-			case slices.ContainsFunc(p.Findings, func(f plan.Finding) bool { return f.Cause == cause }):
+			case slices.Contains(options.Skip, cause) || slices.ContainsFunc(p.Findings, func(f plan.Finding) bool { return f.Cause == cause }):
 				continue
 			}
 			finding := plan.Finding{Fixer: "rbac", Cause: cause, Title: "Allow " + cause, Evidence: match[0], Report: i, Outcome: plan.Declined}
