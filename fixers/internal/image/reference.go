@@ -26,7 +26,7 @@ func Placeholder(reference string) bool {
 var (
 	systems  = regexp.MustCompile(`^(scratch|busybox|alpine|debian|ubuntu|centos|fedora|rockylinux|amazonlinux|bash|ubi\d*(-minimal|-micro)?)$`)
 	runtimes = regexp.MustCompile(`^(golang|python|node|ruby|rust|openjdk|eclipse-temurin)$`)
-	servers  = regexp.MustCompile(`^(nginx|httpd|postgres|mysql|mariadb|mongo|redis|rabbitmq|wordpress|php)$`)
+	servers  = regexp.MustCompile(`^(nginx|httpd|postgres|mysql|mariadb|mongo|redis|wordpress|php)$`)
 	helpers  = regexp.MustCompile(`rbac-proxy|oauth2?-proxy|sql-proxy|config(map)?-?reload|^(proxyv2|pause|livenessprobe)$|^csi-(node-driver-registrar|provisioner|attacher|resizer|snapshotter)$`)
 )
 

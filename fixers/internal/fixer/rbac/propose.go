@@ -33,7 +33,9 @@ func (r refusal) propose(env fixer.Env) fixer.Proposal {
 	if !ok {
 		return p
 	}
-	p.Cause = id.Name + " " + r.asked() + " " + r.scope().String()
+	if p.Cause = id.Name + " " + r.asked(); r.scope() == grant.Cluster { // which namespace is incidental
+		p.Cause += " " + grant.Cluster.String()
+	}
 	if r.Escalation {
 		p.Diagnosis = append(p.Diagnosis, "It tried to write a role or binding with permissions that it does not hold itself, which Kubernetes refuses. "+
 			"So its own role must grow, and not the one that it writes.")

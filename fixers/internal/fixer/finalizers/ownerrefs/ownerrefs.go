@@ -188,5 +188,5 @@ func calls(caller function, call *ast.CallExpr, f function) bool {
 	if !qualified {
 		return f.decl.Recv == nil && path.Dir(caller.file.Path) == path.Dir(f.file.Path)
 	}
-	return f.decl.Recv != nil || path.Base(importPath(caller.file, gosrc.Name(selector.X))) == path.Base(path.Dir(f.file.Path))
+	return f.decl.Recv != nil || path.Base(caller.file.Import(gosrc.Name(selector.X))) == path.Base(path.Dir(f.file.Path))
 }

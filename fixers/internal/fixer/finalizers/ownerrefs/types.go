@@ -1,9 +1,9 @@
 package ownerrefs
 
 import (
+	"cmp"
 	"go/ast"
 	"go/token"
-	"path"
 	"strings"
 
 	"github.com/fixperms/fixperms/fixers/internal/gosrc"
@@ -78,20 +78,10 @@ func named(file *gosrc.File, expr ast.Expr) Type {
 		}
 	case *ast.SelectorExpr:
 		if !general[expr.Sel.Name] {
-			return Type{Name: expr.Sel.Name, Package: importPath(file, gosrc.Name(expr.X))}
+			return Type{Name: expr.Sel.Name, Package: cmp.Or(file.Import(gosrc.Name(expr.X)), gosrc.Name(expr.X))}
 		}
 	}
 	return Type{}
-}
-
-func importPath(file *gosrc.File, name string) string {
-	for _, spec := range file.AST.Imports {
-		imported, _ := gosrc.String(spec.Path)
-		if spec.Name != nil && spec.Name.Name == name || spec.Name == nil && path.Base(imported) == name {
-			return imported
-		}
-	}
-	return name
 }
 
 // parameter returns the position and type of the function's parameter or receiver of that name.

@@ -143,13 +143,7 @@ func (f *function) importOf(expr ast.Expr) string {
 	if !ok || f.declares(name.Name) {
 		return ""
 	}
-	for _, spec := range f.file.AST.Imports {
-		imported, _ := gosrc.String(spec.Path)
-		if spec.Name != nil && spec.Name.Name == name.Name || spec.Name == nil && path.Base(imported) == name.Name {
-			return imported
-		}
-	}
-	return ""
+	return f.file.Import(name.Name)
 }
 
 // declares reports whether the name is the function's receiver or one of its parameters.
