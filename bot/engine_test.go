@@ -20,17 +20,7 @@ func forbidden(verb, resource string) string {
 // The other tests use the toy engine. This one shows that the App's assumptions hold of the real one.
 func TestAPullRequestsLifeWithTheRealEngine(t *testing.T) {
 	t.Parallel()
-	s := newSite(t)
-	root, err := rig.Root()
-	s.check(err)
-	repo, err := s.Import("acme/operator", filepath.Join(root, "testdata/demo/operator"))
-	s.check(err)
-	repo.Grant(maintainer, "write")
-	s.recordEvents()
-	handle := func() {
-		t.Helper()
-		s.check(HandleEvent(t.Context(), s.lastEvent(repo, standin.BotLogin), slog.New(slog.DiscardHandler)))
-	}
+	repo, handle := demoSite(t)
 	adds := func(pull standin.Issue, resource string) bool {
 		return strings.Contains(repo.Diff(pull), "resources="+resource+",")
 	}
@@ -65,5 +55,44 @@ func TestAPullRequestsLifeWithTheRealEngine(t *testing.T) {
 	handle()
 	if pulls = repo.Pulls(); !pulls[0].Closed || pulls[1].Closed {
 		t.Errorf("closed: %v and %v; want only the first", pulls[0].Closed, pulls[1].Closed)
+	}
+}
+
+// demoSite returns the demo's operator, and a function that handles its latest event with the real engine.
+func demoSite(t *testing.T) (*standin.Repo, func()) {
+	s := newSite(t)
+	root, err := rig.Root()
+	s.check(err)
+	repo, err := s.Import("acme/operator", filepath.Join(root, "testdata/demo/operator"))
+	s.check(err)
+	repo.Grant(maintainer, "write")
+	s.recordEvents()
+	return repo, func() {
+		s.check(HandleEvent(t.Context(), s.lastEvent(repo, standin.BotLogin), slog.New(slog.DiscardHandler)))
+	}
+}
+
+func TestAnErrorThatAnOpenPullRequestCuresGetsItsLink(t *testing.T) {
+	repo, handle := demoSite(t)
+	for _, verb := range []string{"list", "get"} {
+		ask(repo, forbidden(verb, "nodes"))
+		handle()
+	}
+	if pulls := repo.Pulls(); len(pulls) != 1 {
+		t.Errorf("there are %d pull requests", len(pulls))
+	}
+}
+
+func TestAnAuditsPullRequestOutlivesAFileThatStopsParsing(t *testing.T) {
+	repo, handle := demoSite(t)
+	const role = "config/rbac/role.yaml"
+	drifted := strings.Replace(repo.File("main", role), "  - watch\n", "", 1)
+	repo.Push(maintainer, "main", standin.Files{role: drifted})
+	repo.Comment(repo.OpenIssue(maintainer, "Audit", ""), maintainer, "/fix-perms audit drift")
+	handle()
+	repo.Push(maintainer, "main", standin.Files{role: drifted + "  bad: [\n"})
+	handle()
+	if pulls := repo.Pulls(); len(pulls) != 1 || pulls[0].Closed {
+		t.Errorf("got %+v", pulls)
 	}
 }

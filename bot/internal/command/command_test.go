@@ -17,6 +17,8 @@ var commands = map[string]string{
 	"/fix-perms\u00a0help":                           "help",
 	"  /fix-perms":                                   "",
 	"> quoted\n\n/fix-perms":                         "",
+	"<details>\n\nlog\n\n</details>\r\n/fix-perms a": "a",
+	"<img src=\"x\" />\n/fix-perms b":                "b",
 	"- a list\n/fix-perms":                           "",
 	"/fix-perms\n---":                                "",
 	"```\n/fix-perms a\n```\n/fix-perms b":           "b",
@@ -30,6 +32,7 @@ var notCommands = []string{
 	"> /fix-perms", "> quoted\n/fix-perms", "    /fix-perms", "\t/fix-perms",
 	"```\n/fix-perms\n```", "~~~\r\n/fix-perms\r\n~~~", "````\n```\n/fix-perms\n````", "```\n/fix-perms", "- item\n  ```\n  /fix-perms\n  ```",
 	"a `span\n/fix-perms\n` ends", "<!--\n/fix-perms\n-->", "text <!--\n/fix-perms\n-->", "<pre>\n\n/fix-perms\n</pre>",
+	"```\n</details>\n/fix-perms\n```", "<!--\n</details>\n/fix-perms\n-->",
 }
 
 func TestFind(t *testing.T) {

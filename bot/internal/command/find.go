@@ -20,6 +20,8 @@ var (
 		parser.WithBlockParsers(parser.DefaultBlockParsers()...),
 		parser.WithInlineParsers(util.Prioritized(parser.NewCodeSpanParser(), 100), util.Prioritized(parser.NewRawHTMLParser(), 200)),
 	)
+	// closedHTML ends a pasted log or picture. Markdown counts the next line as HTML too, but shows it as text.
+	closedHTML  = regexp.MustCompile(`(?mi)^(?:</details>|<img [^<>\n]*>|<!--[^<>\n]*-->)[ \t\r]*\n`)
 	deepNesting = regexp.MustCompile(`(?m)^([ \t>*+\d.)-]{100})[ \t>*+\d.)-]+`)
 )
 
@@ -29,7 +31,8 @@ func Possible(comment string) bool { return commandLine.MatchString(comment) }
 // Find returns the arguments of a comment's first command: one that starts a line, outside
 // quotes, code and HTML.
 func Find(comment string) (arguments string, found bool) {
-	source := []byte(deepNesting.ReplaceAllString(strings.TrimPrefix(comment, "\uFEFF"), "$1"))
+	comment = deepNesting.ReplaceAllString(strings.TrimPrefix(comment, "\uFEFF"), "$1")
+	source := []byte(closedHTML.ReplaceAllString(comment, "$0\n"))
 	_ = ast.Walk(markdown.Parse(text.NewReader(source)), func(node ast.Node, _ bool) (ast.WalkStatus, error) {
 		switch node := node.(type) {
 		case *ast.Blockquote, *ast.CodeSpan:

@@ -57,14 +57,18 @@ func (r *Repo) WorkflowRuns(ctx context.Context, suite int64) ([]WorkflowRun, er
 // A Job is one job of a workflow run.
 type Job struct {
 	ID          int64      `json:"id"`
+	Name        string     `json:"name"`
+	URL         string     `json:"html_url"`
 	Conclusion  Conclusion `json:"conclusion"`
 	CheckRunURL string     `json:"check_run_url"`
 }
 
 // CheckRunID returns the id of the job's check, which GitHub does not promise to be the job's own.
 func (j Job) CheckRunID() int64 {
-	id, _ := strconv.ParseInt(path.Base(j.CheckRunURL), 10, 64)
-	return id
+	if id, err := strconv.ParseInt(path.Base(j.CheckRunURL), 10, 64); err == nil {
+		return id
+	}
+	return j.ID
 }
 
 // Jobs lists the jobs of a workflow run's latest attempt.

@@ -9,10 +9,15 @@ import (
 	"strings"
 
 	"github.com/google/go-github/v60/github"
+
+	"github.com/fixperms/fixperms/bot/internal/retry"
 )
 
 // ErrNoDrafts says that the repository cannot have draft pull requests.
 var ErrNoDrafts = errors.New("this repository has no draft pull requests")
+
+// ErrNotConverted says that a pull request could not be made a draft, although a new one might be.
+var ErrNotConverted = retry.Finalf("GitHub refused to make the pull request a draft")
 
 // Pull returns a pull request.
 func (r *Repo) Pull(ctx context.Context, number int) (Pull, error) {
@@ -26,6 +31,11 @@ func (r *Repo) OpenPulls(ctx context.Context, base string) ([]Pull, error) {
 		query.Set("base", base)
 	}
 	return list[Pull](ctx, r, "pulls", query)
+}
+
+// ClosedPulls lists everyone's closed pull requests, the latest first.
+func (r *Repo) ClosedPulls(ctx context.Context) ([]Pull, error) {
+	return list[Pull](ctx, r, "pulls", url.Values{"state": {"closed"}, "sort": {"updated"}, "direction": {"desc"}})
 }
 
 // OpenPullsFrom lists the open pull requests whose head is a branch of this repository.
@@ -96,9 +106,19 @@ func (r *Repo) MakeDraft(ctx context.Context, pull Pull) error {
 	if err != nil {
 		return err
 	}
-	var answer struct{ Errors []github.Error }
-	if _, err = r.client.Do(ctx, request, &answer); Refused(err) || len(answer.Errors) > 0 {
-		return ErrNoDrafts
+	var answer struct {
+		Errors []struct{ Type, Message string }
 	}
-	return err
+	_, err = r.client.Do(ctx, request, &answer)
+	switch {
+	case Refused(err):
+		return ErrNotConverted
+	case err != nil || len(answer.Errors) == 0:
+		return err
+	case strings.Contains(strings.ToLower(answer.Errors[0].Message), "not supported"):
+		return ErrNoDrafts
+	case answer.Errors[0].Type == "RATE_LIMITED":
+		return errors.New("making a draft: " + answer.Errors[0].Message)
+	}
+	return ErrNotConverted
 }

@@ -55,10 +55,11 @@ type Comment struct {
 // A Pull is a pull request.
 type Pull struct {
 	Issue
-	NodeID string `json:"node_id"`
-	Draft  bool   `json:"draft"`
-	Base   Branch `json:"base"`
-	Head   Branch `json:"head"`
+	NodeID string    `json:"node_id"`
+	Draft  bool      `json:"draft"`
+	Merged time.Time `json:"merged_at"`
+	Base   Branch    `json:"base"`
+	Head   Branch    `json:"head"`
 }
 
 // FromFork reports whether the head is in another repository, which may have been deleted.

@@ -66,6 +66,9 @@ func (j *job) identifyRun(ctx context.Context) (failedRun, error) {
 		if workflow, err = j.reader.RunOf(ctx, e.CheckRun); err != nil {
 			return failedRun{}, err
 		}
+		if job, err := j.reader.JobOf(ctx, e.CheckRun, workflow); job == 0 {
+			return failedRun{}, err
+		}
 	}
 	if !source.RunsOwnCode(workflow, e.Repository.ID) {
 		return failedRun{}, nil

@@ -81,7 +81,7 @@ func (j *job) serveCommand(ctx context.Context) (Outcome, error) {
 }
 
 func (j *job) reportDelay(ctx context.Context, o order, thread *status.Thread, cause error) error {
-	if j.attempt != delayedAt {
+	if j.attempt != delayedAt || !j.mayCommand { // a stranger must not replace the status
 		return nil
 	}
 	notice := templates.Notice{Name: "delayed", Text: gh.Explain(cause)}
@@ -101,6 +101,7 @@ func (j *job) obey(ctx context.Context, o order, thread *status.Thread) (result,
 	case !canWrite:
 		return result{Refused, answer(templates.Notice{Name: "no access"}).Reply}, nil
 	}
+	j.mayCommand, j.reader.WithoutFailingLogs = true, j.attempt > delayedAt
 	if !labelled {
 		if err := j.repo.React(ctx, j.event.Comment.ID, "eyes"); err != nil {
 			j.log.Warn("reacting to the command", "error", templates.Mask(err.Error())) // not worth an attempt

@@ -78,6 +78,8 @@ type job struct {
 	remote    clone.Remote
 	settings  config.Repository
 	publisher *pull.Publisher
+	// mayCommand is set once the sender is known to have write access.
+	mayCommand bool
 }
 
 // Run makes one attempt, counted from 1. Its error holds no credential, and is marked as package

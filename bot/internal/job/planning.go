@@ -103,9 +103,10 @@ func (j *job) planOnly(ctx context.Context, files fs.FS, in inputs, wanted func(
 func proposal(record pull.Record, in inputs, p planned) pull.Proposal {
 	record.Sources, record.Audits, record.Hints = source.Remember(in.sources, p.Findings), in.audits, in.hints
 	record.KeepOpen = record.KeepOpen || len(p.skipped) > 0
-	record.Causes = nil
+	record.Causes, record.Grants = nil, nil
 	for _, finding := range pull.Changing(p.Plan) {
 		record.Causes = append(record.Causes, pull.Cause(record.Base, finding))
+		record.Grants = append(record.Grants, pull.GrantNames(finding)...)
 	}
 	return pull.Proposal{Plan: p.Plan, Origins: in.origins(), Record: record}
 }

@@ -80,6 +80,8 @@ func (j *job) triage(ctx context.Context, r request, ledger pull.Ledger, p *plan
 		case open != nil && open.Record.ExtendedFor == j.delivery:
 			res.outcome = Updated
 			res.add(templates.Notice{Name: "extended", Pull: open.Number})
+		case open != nil && r.hints != (plan.Hints{}) && open.Record.Hints != (plan.Hints{}) && r.hints != open.Record.Hints:
+			res.add(templates.Notice{Name: "other choice", Pull: open.Number})
 		case open != nil:
 			res.link(open.Number)
 		case declined != nil:

@@ -3,11 +3,14 @@ package job
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
 	"github.com/fixperms/fixperms/bot/internal/clone"
+	"github.com/fixperms/fixperms/bot/internal/gh"
 	"github.com/fixperms/fixperms/bot/internal/pull"
+	"github.com/fixperms/fixperms/bot/internal/retry"
 	"github.com/fixperms/fixperms/fixers/plan"
 	"github.com/fixperms/fixperms/templates"
 )
@@ -54,6 +57,9 @@ func (j *job) announce(ctx context.Context, number int, res *result) error {
 	res.outcome = Opened
 	res.add(templates.Notice{Name: "opened", Pull: number})
 	refused, err := j.publisher.Decorate(ctx, number)
+	if _, limited := retry.RateLimited(gh.WithRateLimit(err)); err != nil && !limited && j.attempt >= j.Patience {
+		refused, err = []string{"The labels and reviewers could not be added. " + gh.Explain(err)}, nil
+	}
 	if len(refused) > 0 {
 		res.add(templates.Notice{Name: "remarks", List: refused})
 	}
@@ -63,12 +69,13 @@ func (j *job) announce(ctx context.Context, number int, res *result) error {
 // sibling returns the open pull request from the same issue or check, or from an earlier audit.
 // One denial hides the next, so a further error belongs with the first.
 func sibling(r request, ledger pull.Ledger, fix *plan.Plan) *pull.Own {
+	fits := func(own *pull.Own) bool { return own.Targets(r.base) && r.isAudit() == (len(own.Record.Audits) > 0) }
+	if here := pull.First(ledger.Open, func(own *pull.Own) bool { return r.into != nil && r.into.Number == own.Number && fits(own) }); here != nil {
+		return here
+	}
 	return pull.First(ledger.Open, func(own *pull.Own) bool {
-		if own.Record.Base != r.base || r.isAudit() != (len(own.Record.Audits) > 0) {
-			return false
-		}
 		sameTopic := func(f plan.Finding) bool { return own.Record.Concerns(r.sources[f.Report].Topic) }
-		return r.isAudit() || r.into != nil && r.into.Number == own.Number || slices.ContainsFunc(pull.Changing(fix), sameTopic)
+		return fits(own) && (r.isAudit() || slices.ContainsFunc(pull.Changing(fix), sameTopic))
 	})
 }
 
@@ -105,7 +112,11 @@ func (j *job) extend(ctx context.Context, r request, own *pull.Own, base *clone.
 	if record.Issue == r.issue.Number {
 		record.KeepOpen = j.leavesOpen(r, all)
 	}
-	if err := j.publisher.Extend(ctx, own, head, step.Plan, proposal(record, all, whole)); err != nil {
+	err = j.publisher.Extend(ctx, own, head, step.Plan, proposal(record, all, whole))
+	if errors.Is(err, gh.ErrNotConverted) { // nothing was pushed, and a new one can be a draft
+		return false, nil
+	}
+	if err != nil {
 		return false, err
 	}
 	res.outcome = Updated

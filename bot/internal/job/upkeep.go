@@ -51,7 +51,7 @@ func (j *job) rebuild(ctx context.Context, own *pull.Own, res *result) error {
 		return err
 	}
 	switch allowed, _ := pull.Split(fix.Plan); {
-	case needless(own.Record, fix.Plan):
+	case j.needless(own.Record, fix.Plan):
 		res.outcome = Closed
 		res.add(templates.Notice{Name: "needless", Pull: own.Number, Text: own.Base.Name})
 		return j.publisher.Close(ctx, own)
@@ -68,7 +68,7 @@ func (j *job) rebuild(ctx context.Context, own *pull.Own, res *result) error {
 }
 
 // needless reports whether a plan against the base branch shows each of a record's causes to be cured.
-func needless(record pull.Record, p *plan.Plan) bool {
+func (j *job) needless(record pull.Record, p *plan.Plan) bool {
 	cured := 0
 	for _, finding := range p.Findings {
 		if record.Fixes(finding) {
@@ -78,8 +78,10 @@ func needless(record pull.Record, p *plan.Plan) bool {
 			cured++
 		}
 	}
-	// An audit is silent about what is right. A report that no longer gives its cause proves nothing.
-	return cured == len(record.Causes) || len(record.Audits) > 0
+	// A report that no longer gives its cause proves nothing. An audit is silent about what is right,
+	// but also about what it did not look at.
+	sawAll := len(p.Skipped)+len(j.settings.Policy.Disabled) == 0
+	return cured == len(record.Causes) || len(record.Audits) > 0 && sawAll
 }
 
 // closeNeedless closes the pull requests that a push to their base branch has made needless.
@@ -124,7 +126,7 @@ func (j *job) closeIfNeedless(ctx context.Context, own *pull.Own, base *clone.Sn
 		return false, err
 	}
 	p, err := j.plan(ctx, base, in)
-	if err != nil || !needless(own.Record, p.Plan) {
+	if err != nil || !j.needless(own.Record, p.Plan) {
 		return false, err
 	}
 	untouched, err := j.publisher.Untouched(ctx, own)

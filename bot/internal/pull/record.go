@@ -3,6 +3,7 @@
 package pull
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -23,6 +24,8 @@ type Record struct {
 	Base string `json:"base"`
 	// Causes holds the [Cause] of each finding that the pull request fixes.
 	Causes []string `json:"causes"`
+	// Grants holds a short name for each permission that it adds.
+	Grants []string `json:"grants,omitempty"`
 	// Sources or Audits, with Hints, are what it takes to plan again.
 	Sources []source.Memo `json:"sources,omitempty"`
 	Audits  []string      `json:"audits,omitempty"`
@@ -59,6 +62,22 @@ func (r Record) Fixes(finding plan.Finding) bool {
 	return slices.Contains(r.Causes, Cause(r.Base, finding))
 }
 
+// GrantNames returns a short name for each of a finding's grants.
+func GrantNames(finding plan.Finding) []string {
+	var names []string
+	for _, g := range finding.Grants {
+		sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q %q %t", g.Account, g.Verb, g.Group, g.Resource, g.Names, g.ClusterWide))
+		names = append(names, fmt.Sprintf("%x", sum[:5]))
+	}
+	return names
+}
+
+// covers reports whether the pull request, made for another cause, grants all that the finding would.
+func (r Record) covers(finding plan.Finding) bool {
+	names := GrantNames(finding)
+	return len(names) > 0 && finding.Outcome == plan.Fixed && !slices.ContainsFunc(names, func(name string) bool { return !slices.Contains(r.Grants, name) })
+}
+
 // Concerns reports whether one of the pull request's errors came from an issue or a check.
 func (r Record) Concerns(topic string) bool {
 	return slices.ContainsFunc(r.Sources, func(memo source.Memo) bool { return memo.Topic == topic })
@@ -69,6 +88,10 @@ type Own struct {
 	gh.Pull
 	Record Record
 }
+
+// Targets reports whether the pull request is against the branch. GitHub or a person may have
+// changed that since it was opened.
+func (o *Own) Targets(branch string) bool { return cmp.Or(o.Base.Name, o.Record.Base) == branch }
 
 // Recognize returns the App's own pull request, or nil for anyone else's.
 func Recognize(pull gh.Pull, login string) *Own {
@@ -82,6 +105,7 @@ func Recognize(pull gh.Pull, login string) *Own {
 type lister interface {
 	Login() string
 	OpenPulls(ctx context.Context, base string) ([]gh.Pull, error)
+	ClosedPulls(ctx context.Context) ([]gh.Pull, error)
 	OwnIssues(ctx context.Context, state string) ([]gh.Issue, error)
 }
 
@@ -110,24 +134,38 @@ func LoadLedger(ctx context.Context, repo lister) (Ledger, error) {
 	if err != nil {
 		return Ledger{}, err
 	}
+	unmerged, err := closedUnmerged(ctx, repo)
 	ledger := Ledger{Open: open}
-	// Only the list of issues can be limited to one author, and closed pull requests are many.
-	closed, err := repo.OwnIssues(ctx, "closed")
-	if err != nil && !gh.Refused(err) {
-		return Ledger{}, err
-	}
-	for _, issue := range closed {
-		own := Recognize(gh.Pull{Issue: issue}, repo.Login())
-		if own != nil && issue.Pull != nil && issue.Pull.Merged.IsZero() && !own.Record.Needless {
+	for _, closed := range unmerged {
+		if own := Recognize(closed, repo.Login()); own != nil && !own.Record.Needless {
 			ledger.Declined = append(ledger.Declined, own)
 		}
 	}
-	return ledger, nil
+	return ledger, err
+}
+
+// closedUnmerged prefers the list of issues, which alone can be limited to one author.
+func closedUnmerged(ctx context.Context, repo lister) ([]gh.Pull, error) {
+	issues, err := repo.OwnIssues(ctx, "closed")
+	if gh.Refused(err) { // the repository has no issues
+		pulls, err := repo.ClosedPulls(ctx)
+		return slices.DeleteFunc(pulls, func(pull gh.Pull) bool { return !pull.Merged.IsZero() }), err
+	}
+	var pulls []gh.Pull
+	for _, issue := range issues {
+		if issue.Pull != nil && issue.Pull.Merged.IsZero() {
+			pulls = append(pulls, gh.Pull{Issue: issue})
+		}
+	}
+	return pulls, err
 }
 
 // OpenFor returns the open pull request for a finding on a base branch, or nil.
 func (l Ledger) OpenFor(base string, finding plan.Finding) *Own {
-	return First(l.Open, func(own *Own) bool { return own.Record.Base == base && own.Record.Fixes(finding) })
+	return cmp.Or(
+		First(l.Open, func(own *Own) bool { return own.Targets(base) && own.Record.Fixes(finding) }),
+		First(l.Open, func(own *Own) bool { return own.Targets(base) && own.Record.covers(finding) }),
+	)
 }
 
 // DeclinedFor returns a pull request for the finding that was declined after a time, or nil.

@@ -51,7 +51,9 @@ func (r *Reader) Run(ctx context.Context, run gh.WorkflowRun) ([]Source, error) 
 			continue
 		}
 		check, err := r.Repo.CheckRun(ctx, job.CheckRunID())
-		if err != nil {
+		if gh.Refused(err) { // the log alone may do
+			check = gh.CheckRun{ID: job.CheckRunID(), Name: job.Name, URL: job.URL}
+		} else if err != nil {
 			return nil, err
 		}
 		found, err := r.readCheck(ctx, check, job.ID)
@@ -65,16 +67,24 @@ func (r *Reader) Run(ctx context.Context, run gh.WorkflowRun) ([]Source, error) 
 
 // Check reads a check's output and annotations, and its log if it is a job of run.
 func (r *Reader) Check(ctx context.Context, check gh.CheckRun, run gh.WorkflowRun) ([]Source, error) {
-	if run.ID != 0 {
-		jobs, err := r.Repo.Jobs(ctx, run.ID)
-		if err != nil {
-			return nil, err
-		}
-		if i := slices.IndexFunc(jobs, func(job gh.Job) bool { return job.CheckRunID() == check.ID }); i >= 0 {
-			return r.readCheck(ctx, check, jobs[i].ID)
-		}
+	job, err := r.JobOf(ctx, check, run)
+	if err != nil {
+		return nil, err
 	}
-	return r.readCheck(ctx, check, 0)
+	return r.readCheck(ctx, check, job)
+}
+
+// JobOf returns the id of the run's job that the check stands for, or 0. Any workflow can file a
+// check of its own making under another's run.
+func (r *Reader) JobOf(ctx context.Context, check gh.CheckRun, run gh.WorkflowRun) (int64, error) {
+	if run.ID == 0 {
+		return 0, nil
+	}
+	jobs, err := r.Repo.Jobs(ctx, run.ID)
+	if i := slices.IndexFunc(jobs, func(job gh.Job) bool { return job.CheckRunID() == check.ID }); i >= 0 {
+		return jobs[i].ID, nil
+	}
+	return 0, err
 }
 
 // Status reads a commit status, which carries nothing but its description.
@@ -129,6 +139,9 @@ func (r *Reader) readCheck(ctx context.Context, check gh.CheckRun, job int64) ([
 	}
 	if job != 0 {
 		log, err := r.readLog(ctx, job)
+		if _, limited := retry.RateLimited(gh.WithRateLimit(err)); err != nil && !limited && r.WithoutFailingLogs {
+			err = retry.Final(err)
+		}
 		if err := r.tolerate("The log", check.Name, err); err != nil {
 			return nil, err
 		}

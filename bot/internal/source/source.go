@@ -64,8 +64,10 @@ type Recognizer interface {
 
 // A Reader reads one repository's texts, for one job. It fetches no address that a text holds.
 type Reader struct {
-	Repo   github
-	Engine Recognizer
+	// WithoutFailingLogs passes over a log that cannot be had now, where someone has waited long enough.
+	WithoutFailingLogs bool
+	Repo               github
+	Engine             Recognizer
 	// Unread gathers prose on the checks that could not be read whole.
 	Unread []string
 }

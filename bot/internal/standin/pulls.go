@@ -59,9 +59,10 @@ type branchJSON struct {
 
 type pullJSON struct {
 	*github.Issue
-	Draft bool       `json:"draft"`
-	Base  branchJSON `json:"base"`
-	Head  branchJSON `json:"head"`
+	Draft    bool              `json:"draft"`
+	MergedAt *github.Timestamp `json:"merged_at"`
+	Base     branchJSON        `json:"base"`
+	Head     branchJSON        `json:"head"`
 }
 
 func (r *Repo) pullJSON(pull *Issue) pullJSON {
@@ -71,6 +72,7 @@ func (r *Repo) pullJSON(pull *Issue) pullJSON {
 		Base:  branchJSON{pull.Base, r.resolve("refs/heads/" + pull.Base), r.json()},
 		Head:  branchJSON{pull.Head, r.resolve(pull.headRef()), r.json()},
 	}
+	result.MergedAt = result.PullRequestLinks.MergedAt
 	result.NodeID, result.PullRequestLinks = new(r.nodeID(pull)), nil
 	if pull.fork {
 		result.Head.Repo.ID = new(r.forkID())
@@ -183,5 +185,5 @@ func (g *GitHub) convertToDraft(c *call) reply {
 			}
 		}
 	}
-	return ok(errorBody{Errors: []github.Error{{Message: "Could not convert the pull request to a draft."}}})
+	return ok(errorBody{Errors: []github.Error{{Message: "Draft pull requests are not supported in this repository."}}})
 }

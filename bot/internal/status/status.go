@@ -3,6 +3,7 @@ package status
 
 import (
 	"context"
+	"net/http"
 	"slices"
 	"time"
 
@@ -101,7 +102,9 @@ func (t *Thread) Say(ctx context.Context, reply templates.Reply) error {
 	}
 	body := reply.Markdown() + statusStamp.Make(t.state)
 	if t.HasStatus() {
-		return t.repo.EditComment(ctx, t.commentID, body)
+		if err := t.repo.EditComment(ctx, t.commentID, body); gh.StatusOf(err) != http.StatusNotFound { // else someone has deleted it
+			return err
+		}
 	}
 	return t.repo.CreateComment(ctx, t.issue, body)
 }
