@@ -48,6 +48,8 @@ func fitOf(account *access.Account, reported string) (fit, bool) {
 		return fit{}, false
 	case i.Kind == install.Chart && account.Name == install.ReleaseName && i.ChartName() != "" && strings.Contains(reported, i.ChartName()):
 		return fit{len(i.ChartName()) - 1, "is named after the Helm release in " + i.String()}, true
+	case strings.Join(parts(account.Name), "") == "" && namesAnotherOperator(reported, i):
+		return fit{}, false
 	case len(parts(account.Name)) > 1 && matchesParts(parts(account.Name), reported):
 		return fit{distinctive(account.Name), "is " + text.Code(access.Display(account.Name)) + " in " + i.String() + ", where the installer chooses part of the name"}, true
 	case i.Kind == install.Chart && isFullName(account.Name, i.ChartName(), reported):
@@ -56,6 +58,14 @@ func fitOf(account *access.Account, reported string) (fit, bool) {
 		return fit{len(account.Name) - 1, "is " + text.Code(account.Name) + " in " + i.String() + ", with a prefix that the installer added"}, true
 	}
 	return fit{}, false
+}
+
+// namesAnotherOperator reports whether a name is an operator's, and shares no word with the install.
+// An account whose whole name the installer chooses could be called so, but is unlikely to be.
+func namesAnotherOperator(reported string, i *install.Install) bool {
+	words, own := stem(reported), stem(strings.ReplaceAll(i.Path, "/", "-")+"-"+i.ChartName())
+	isOperator := strings.HasSuffix(reported, "-operator") || strings.HasSuffix(reported, "-controller") || strings.HasSuffix(reported, "-manager")
+	return isOperator && len(words) > 0 && !slices.ContainsFunc(words, func(word string) bool { return word == "my" || slices.Contains(own, word) })
 }
 
 // parts splits a name around what its installer chooses.

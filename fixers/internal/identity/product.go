@@ -32,11 +32,19 @@ func Of(account *access.Account, models []*access.Model) Identity {
 		}
 	}
 	slices.SortFunc(id.Accounts, func(a, b *access.Account) int { return slices.Index(models, a.Model) - slices.Index(models, b.Model) })
-	id.Name = access.Display(slices.MaxFunc(id.Accounts, func(a, b *access.Account) int { return telling(a) - telling(b) }).Name)
-	if rest, prefixed := strings.CutPrefix(id.Name, access.Display(install.ReleaseName)+"-"); prefixed && len(stem(rest)) > 0 {
-		id.Name = rest
-	}
+	id.Name = label(slices.MaxFunc(id.Accounts, func(a, b *access.Account) int { return telling(a) - telling(b) }))
 	return id
+}
+
+// label names an account without the Helm release.
+func label(a *access.Account) string {
+	if a.Name == install.ReleaseName {
+		return a.Model.Install.ChartName()
+	}
+	if rest, prefixed := strings.CutPrefix(a.Name, install.ReleaseName+"-"); prefixed && len(stem(rest)) > 0 {
+		return access.Display(rest)
+	}
+	return access.Display(a.Name)
 }
 
 // telling rates a name as a label: best where it is complete, and says which product it is.

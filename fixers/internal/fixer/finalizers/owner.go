@@ -70,6 +70,20 @@ func fromLog(record string, known []catalog.Resource) []suspect {
 	return nil
 }
 
+// namedIn narrows several suspects to the one whose kind is a word of the log entry, if just one is.
+// Operators name what they create after its owner.
+func namedIn(record string, suspects []suspect) []suspect {
+	words := strings.FieldsFunc(strings.ToLower(record), func(r rune) bool { return r < 'a' || r > 'z' })
+	named := slices.DeleteFunc(slices.Clone(suspects), func(s suspect) bool {
+		return !catalog.IsCustomGroup(s.Group) || !slices.Contains(words, strings.ToLower(s.Kind))
+	})
+	if len(suspects) < 2 || len(named) != 1 {
+		return suspects
+	}
+	named[0].how = "of the kinds that may own it, the log entry names that one alone"
+	return named
+}
+
 // fromCode returns the owners that the code gives to objects like the refused one.
 func (f refusal) fromCode(repo *install.Repo, sites []ownerrefs.Site) []suspect {
 	narrow := func(keep func(ownerrefs.Site) bool) {

@@ -85,6 +85,7 @@ func (f refusal) propose(env fixer.Env) fixer.Proposal {
 	if len(suspects) == 0 {
 		suspects = q.fromCRDs(own)
 	}
+	suspects = namedIn(f.record, suspects)
 	lacking := slices.DeleteFunc(slices.Clone(suspects), func(owner suspect) bool { return !q.lacks(owner.Resource) })
 	if len(lacking) > 1 {
 		var kinds []string
