@@ -56,20 +56,24 @@ func recognize(r *report.Report) []fixer.Failure {
 	}
 	var failures []fixer.Failure
 	for _, one := range refusals {
-		if !slices.ContainsFunc(refusals, one.isFragmentOf) {
+		if !one.cutOff() || !slices.ContainsFunc(refusals, one.isFragmentOf) {
 			failures = append(failures, fixer.Failure{Key: one.target() + " " + one.asked(), Evidence: r.Evidence(one.Span), Propose: one.propose})
 		}
 	}
 	return failures
 }
 
-// isFragmentOf reports whether the refusal is a cut-off repeat of a whole one.
+// cutOff reports whether the message ends before its resource or its scope.
+func (r *refusal) cutOff() bool {
+	return len(r.Permissions) == 0 || !r.Escalation && !r.ClusterScope && r.Namespace == ""
+}
+
+// isFragmentOf reports whether a refusal that is cut off repeats a whole one.
 func (r *refusal) isFragmentOf(whole *refusal) bool {
-	unscoped := !r.Escalation && !r.ClusterScope && r.Namespace == ""
 	if r == whole || r.User != whole.User || len(whole.Permissions) == 0 {
 		return false
 	}
-	return len(r.Permissions) == 0 || unscoped && (whole.ClusterScope || whole.Namespace != "") && r.Permissions[0].Resource == whole.Permissions[0].Resource &&
+	return len(r.Permissions) == 0 || (whole.ClusterScope || whole.Namespace != "") && r.Permissions[0].Resource == whole.Permissions[0].Resource &&
 		!slices.ContainsFunc(r.Permissions, func(p access.Permission) bool {
 			return !slices.ContainsFunc(whole.Permissions, func(other access.Permission) bool { return other.Verb == p.Verb })
 		})
