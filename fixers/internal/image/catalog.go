@@ -60,7 +60,7 @@ func folderNames(files *tree.Tree, folder string) []string {
 // Builder returns the Dockerfile of an image that is run with the command, or nil where the
 // repository has none or several fit equally well.
 func (c Catalog) Builder(reference string, command []string) *Dockerfile {
-	if Sidecar(reference) || Toolbox(reference) || StockServer(reference) {
+	if Sidecar(reference) || Toolbox(reference) || OfficialServer(reference) {
 		return nil
 	}
 	var best *Dockerfile

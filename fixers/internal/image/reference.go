@@ -39,9 +39,9 @@ func official(reference string) bool {
 // Toolbox reports whether the image is a bare operating system, good for shell commands.
 func Toolbox(reference string) bool { return systems.MatchString(Name(reference)) }
 
-// StockServer reports whether the image is an official one whose entry point starts as root,
+// OfficialServer reports whether the image is an official one whose entry point starts as root,
 // prepares its folders and then changes user.
-func StockServer(reference string) bool {
+func OfficialServer(reference string) bool {
 	return official(reference) && servers.MatchString(Name(reference))
 }
 
@@ -54,7 +54,7 @@ func stockUser(reference string) string {
 	switch {
 	case distroless && strings.Contains(reference, "nonroot"):
 		return "65532"
-	case distroless, systems.MatchString(name), StockServer(reference), official(reference) && runtimes.MatchString(name):
+	case distroless, systems.MatchString(name), OfficialServer(reference), official(reference) && runtimes.MatchString(name):
 		return "0"
 	}
 	return ""

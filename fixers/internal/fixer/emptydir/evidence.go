@@ -87,7 +87,7 @@ func (s *search) couldWrite(c *pods.Container, podNamed bool) bool {
 
 // cannotWrite reports whether the container's image has no program that would word an error so.
 func (s *search) cannotWrite(c *pods.Container) bool {
-	return s.language != nil && (image.Toolbox(c.Image) || image.StockServer(c.Image))
+	return s.language != nil && (image.Toolbox(c.Image) || image.OfficialServer(c.Image))
 }
 
 var (

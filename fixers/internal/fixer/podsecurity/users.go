@@ -67,7 +67,7 @@ func (u *users) needsRoot(c *pods.Container) *obstacle {
 	if !user.Root() {
 		return nil
 	}
-	if image.StockServer(c.Image) && c.Node.Get("command") == nil || file != nil && image.StockServer(file.Base) {
+	if image.OfficialServer(c.Image) && c.Node.Get("command") == nil || file != nil && image.OfficialServer(file.Base) {
 		return blocked("its image " + text.Code(c.Image) + " starts as root to prepare its folders")
 	}
 	if user.Step.Line > 0 {
