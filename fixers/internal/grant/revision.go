@@ -47,12 +47,12 @@ func (r revision) mirror(list *yamldoc.Node) []text.Edit {
 	}
 	file := list.Doc().File()
 	indent := text.Indent(file, items[0].Start())
+	eol, from := text.EOL(file, list.Start()), text.LineStart(file, list.Start())
 	write := func(rules []rbacv1.PolicyRule) string {
 		written := "\n" + indent + yamldoc.FormatBlock(markers.RulesValue(rules), len(indent))
-		return strings.ReplaceAll(written, "\n", text.EOL(file, list.Start()))
+		return strings.ReplaceAll(written, "\n", eol)
 	}
 	before, after := write(r.before), write(r.after)
-	eol, from := text.EOL(file, list.Start()), text.LineStart(file, list.Start())
 	at := strings.Index(eol+file[from:text.LineEnd(file, list.End())]+eol, before+eol)
 	if at < 0 || from+at+len(before) > len(file) { // the last line has no break to rewrite
 		return nil

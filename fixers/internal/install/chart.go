@@ -113,10 +113,7 @@ func (i *Install) readChart() *content {
 	for inChart, name := range files {
 		request.Files[inChart] = i.Repo.Text(name)
 	}
-	result, err := i.Repo.renderer.Render(request)
-	if isLimit(err) {
-		i.Repo.Skip(i.Path, "It was read by its structure only, because "+err.Error()+".")
-	}
+	result, err := i.render(request)
 	loaded := &content{rendered: err == nil, renderErr: err}
 	for _, inChart := range slices.Sorted(maps.Keys(files)) {
 		if !strings.HasPrefix(inChart, "templates/") {

@@ -56,6 +56,10 @@ func (r *Repo) holdsKind(name string, kinds ...string) bool {
 	})
 }
 
+func (r *Repo) holdsRole(name string) bool {
+	return r.holdsKind(name, "Role", "ClusterRole")
+}
+
 func (r *Repo) holdsBinding(name string) bool {
 	return r.holdsKind(name, "RoleBinding", "ClusterRoleBinding")
 }
@@ -94,7 +98,7 @@ func findPlain(r *Repo, loose []string) []*recipe {
 		rest := &recipe{Kind: Plain, Path: folder}
 		accounts := r.accountFiles(grouped[folder])
 		for _, name := range grouped[folder] {
-			complete := r.holdsBinding(name) && r.holdsKind(name, "Role", "ClusterRole")
+			complete := r.holdsBinding(name) && r.holdsRole(name)
 			alternative := slices.ContainsFunc(r.accountNames(name), func(account string) bool { return accounts[account] > 1 })
 			if complete && (alternative || r.holdsKind(name, workloadKinds...)) || versionIn(path.Base(name)) != "" {
 				recipes = append(recipes, &recipe{Kind: Plain, Path: name, Files: []string{name}})
@@ -134,14 +138,13 @@ func (r *Repo) accountFiles(names []string) map[string]int {
 // borrowRoles serves layouts with a folder for each kind: a folder of bindings and no roles takes
 // in the folders beside and below it that hold no bindings.
 func borrowRoles(r *Repo, folders []*recipe) {
-	isRole := func(name string) bool { return r.holdsKind(name, "Role", "ClusterRole") }
 	for _, borrower := range folders {
-		if !slices.ContainsFunc(borrower.Files, r.holdsBinding) || slices.ContainsFunc(borrower.Files, isRole) {
+		if !slices.ContainsFunc(borrower.Files, r.holdsBinding) || slices.ContainsFunc(borrower.Files, r.holdsRole) {
 			continue
 		}
 		for _, lender := range folders {
 			near := tree.Inside(lender.Path, borrower.Path) || path.Dir(lender.Path) == path.Dir(borrower.Path)
-			if near && !slices.ContainsFunc(lender.Files, r.holdsBinding) && slices.ContainsFunc(lender.Files, isRole) {
+			if near && !slices.ContainsFunc(lender.Files, r.holdsBinding) && slices.ContainsFunc(lender.Files, r.holdsRole) {
 				borrower.Files = append(borrower.Files, lender.Files...)
 			}
 		}

@@ -1,10 +1,12 @@
 package install
 
 import (
+	"errors"
 	"maps"
 	"slices"
 	"strings"
 
+	"github.com/fixperms/fixperms/fixers/internal/render"
 	"github.com/fixperms/fixperms/fixers/internal/text"
 	"github.com/fixperms/fixperms/fixers/internal/yamldoc"
 )
@@ -163,6 +165,15 @@ func (i *Install) read() *content {
 	default:
 		return &content{objects: objectsIn(i.Docs())}
 	}
+}
+
+// render names the install in the plan where a limit ends its rendering.
+func (i *Install) render(request render.Request) (render.Result, error) {
+	result, err := i.Repo.renderer.Render(request)
+	if errors.Is(err, render.ErrLimit) {
+		i.Repo.Skip(i.Path, "It was read by its structure only, because "+err.Error()+".")
+	}
+	return result, err
 }
 
 // Docs returns the YAML documents of the install's files, as written.

@@ -2,7 +2,6 @@ package install
 
 import (
 	"cmp"
-	"errors"
 	"path"
 	"slices"
 	"strings"
@@ -11,8 +10,6 @@ import (
 	"github.com/fixperms/fixperms/fixers/internal/text"
 	"github.com/fixperms/fixperms/fixers/internal/yamldoc"
 )
-
-func isLimit(err error) bool { return errors.Is(err, render.ErrLimit) }
 
 // readKustomization builds the kustomization, and ties each object to where it is written.
 func (i *Install) readKustomization() *content {
@@ -23,11 +20,9 @@ func (i *Install) readKustomization() *content {
 	for name, content := range files {
 		files[name] = withoutSchemas(content) // they are most of the bytes, and of the time
 	}
-	result, err := i.Repo.renderer.Render(render.Request{Kustomization: i.Path, Files: files})
+	result, err := i.render(render.Request{Kustomization: i.Path, Files: files})
 	if err != nil {
-		if structure.renderErr = err; isLimit(err) {
-			i.Repo.Skip(i.Path, "It was read by its structure only, because "+err.Error()+".")
-		}
+		structure.renderErr = err
 		return structure
 	}
 	built := &content{rendered: true, patches: structure.patches, objects: objectsIn(yamldoc.Split(i.Path, result.Files[""]))}
