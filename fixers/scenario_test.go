@@ -16,7 +16,7 @@ import (
 	"github.com/fixperms/fixperms/fixers/plan"
 )
 
-var update = flag.Bool("update", false, "rewrite each scenario's want; read the diff afterwards")
+var update = flag.Bool("update", false, "rewrite each scenario's want, and never its expect; read the diff afterwards")
 
 func TestMain(m *testing.M) {
 	fixers.Init()
@@ -51,6 +51,9 @@ func TestScenarios(t *testing.T) {
 			t.Parallel()
 			s := scenario.Read(t, path)
 			p := planFor(t, s, s.Files)
+			if err := s.Verify(p); err != nil {
+				t.Error(err)
+			}
 			if got := scenario.Describe(p); *update {
 				s.Update(t, got)
 			} else if got != s.Want {

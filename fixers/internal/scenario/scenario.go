@@ -4,7 +4,8 @@
 // The comment says what the scenario shows. Its lines `install: X`, `owner: X`, `container: X` and
 // `path: X` are hints, `audit: NAME` runs an audit, and `ignore: GLOB`, `live: GLOB`,
 // `allow: GROUP RESOURCE VERB [cluster]` and `deny: GROUP RESOURCE [VERB]` are policy ("core" is
-// the core group). The file "report" is the report and "want" the plan; the rest is the repository.
+// the core group). The file "report" is the report, "expect" what must come of it (see
+// [Scenario.Verify]) and "want" the whole plan as last recorded; the rest is the repository.
 package scenario
 
 import (
@@ -28,6 +29,7 @@ type Scenario struct {
 	Options plan.Options
 	Want    string
 
+	expect  string
 	path    string
 	archive *txtar.Archive
 }
@@ -44,6 +46,8 @@ func Read(tb testing.TB, path string) *Scenario {
 		switch file.Name {
 		case "report":
 			s.Report = string(file.Data)
+		case "expect":
+			s.expect = string(file.Data)
 		case "want":
 			s.Want = string(file.Data)
 		default:
@@ -103,7 +107,7 @@ func Describe(p *plan.Plan) string {
 		out.WriteString(strings.TrimSpace(label+": "+fmt.Sprintf(format, args...)) + "\n")
 	}
 	for _, f := range p.Findings {
-		line(strings.TrimSpace(string(f.Outcome)+" "+string(f.Reason)), "%s", f.Title)
+		line(outcome(f), "%s", f.Title)
 		line("cause", "%s", f.Cause)
 		for _, paragraph := range f.Diagnosis {
 			line("why", "%s", paragraph)
