@@ -11,6 +11,7 @@ import (
 	"github.com/fixperms/fixperms/fixers/internal/access"
 	"github.com/fixperms/fixperms/fixers/internal/fixer"
 	"github.com/fixperms/fixperms/fixers/internal/install"
+	"github.com/fixperms/fixperms/fixers/internal/kube"
 	"github.com/fixperms/fixperms/fixers/internal/text"
 	"github.com/fixperms/fixperms/fixers/plan"
 )
@@ -23,7 +24,7 @@ func onlyClaimedGrants(before, after *install.Install, proposal fixer.Proposal) 
 		same := now.Account(account.Name)
 		lost := append(beyond(same.Rules(), account.Rules()), beyond(same.ClusterRules(), account.ClusterRules())...)
 		if len(lost) > 0 {
-			return fmt.Errorf("%s would lose %s", text.Code(account.Name), access.Describe(lost[:1]))
+			return fmt.Errorf("%s would lose %s", text.Code(account.Name), kube.Describe(lost[:1]))
 		}
 	}
 	for _, account := range now.Accounts {
@@ -31,7 +32,7 @@ func onlyClaimedGrants(before, after *install.Install, proposal fixer.Proposal) 
 		gained, everywhere := beyond(same.Rules(), account.Rules()), beyond(same.ClusterRules(), account.ClusterRules())
 		for _, p := range append(gained, everywhere...) {
 			if !slices.Contains(proposal.Accounts, account.WrittenName) || !listed(proposal.Grants, p, slices.Contains(everywhere, p)) {
-				return fmt.Errorf("%s would gain %s", text.Code(account.Name), access.Describe([]access.Permission{p}))
+				return fmt.Errorf("%s would gain %s", text.Code(account.Name), kube.Describe([]kube.Permission{p}))
 			}
 		}
 	}
@@ -52,7 +53,7 @@ func unboundRolesOnlyGain(old, now *access.Model, grants []plan.Grant) error {
 				return errors.New(role.String() + " would grow, and users or groups hold it")
 			}
 			if len(role.Holders) == 0 && !listed(grants, p, false) {
-				return fmt.Errorf("%s would gain %s", role, access.Describe([]access.Permission{p}))
+				return fmt.Errorf("%s would gain %s", role, kube.Describe([]kube.Permission{p}))
 			}
 		}
 	}
@@ -60,16 +61,16 @@ func unboundRolesOnlyGain(old, now *access.Model, grants []plan.Grant) error {
 }
 
 // beyond returns what the rules give that the held ones do not.
-func beyond(held, rules []rbacv1.PolicyRule) []access.Permission {
+func beyond(held, rules []rbacv1.PolicyRule) []kube.Permission {
 	known := map[string]bool{}
 	for _, rule := range held {
 		known[rule.String()] = true
 	}
 	_, uncovered := validation.Covers(held, slices.DeleteFunc(slices.Clone(rules), func(r rbacv1.PolicyRule) bool { return known[r.String()] }))
-	return access.Permissions(uncovered...)
+	return kube.Permissions(uncovered...)
 }
 
-func listed(grants []plan.Grant, p access.Permission, clusterWide bool) bool {
+func listed(grants []plan.Grant, p kube.Permission, clusterWide bool) bool {
 	return slices.ContainsFunc(grants, func(g plan.Grant) bool {
 		return g.Verb == p.Verb && g.Group == p.Group && g.Resource == p.Resource &&
 			(len(g.Names) == 0 || slices.Contains(g.Names, p.Name)) && (g.ClusterWide || !clusterWide)

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fixperms/fixperms/fixers/internal/access"
+	"github.com/fixperms/fixperms/fixers/internal/kube"
 	"github.com/fixperms/fixperms/fixers/internal/report"
 )
 
@@ -16,7 +16,7 @@ type Denial struct {
 	User string
 	// Permissions has one element, except for an escalation. It is empty where the message is cut
 	// off before the resource.
-	Permissions []access.Permission
+	Permissions []kube.Permission
 	// GroupUnknown is set where the message is cut off before the API group.
 	GroupUnknown bool
 	// Object is the name of the refused object, if any.
@@ -70,11 +70,11 @@ func Find(r *report.Report) []Denial {
 		denials = append(denials, readForbidden(r, m))
 	}
 	for _, m := range r.Find(kubelet) {
-		p := access.Permission{Verb: m.Group("verb"), Resource: m.Group("resource")}
+		p := kube.Permission{Verb: m.Group("verb"), Resource: m.Group("resource")}
 		if narrowest, _, _ := strings.Cut(m.Words("subresources"), " "); narrowest != "" {
 			p.Resource += "/" + narrowest
 		}
-		denials = append(denials, Denial{Span: m.Span, User: m.Group("user"), Permissions: []access.Permission{p}, ClusterScope: true})
+		denials = append(denials, Denial{Span: m.Span, User: m.Group("user"), Permissions: []kube.Permission{p}, ClusterScope: true})
 	}
 	denials = append(denials, findEscalations(r)...)
 	slices.SortFunc(denials, func(a, b Denial) int { return a.Start - b.Start })
@@ -98,7 +98,7 @@ func readForbidden(r *report.Report, m report.Match) Denial {
 	if named, d.Object = ReadPrefix(r, &d.Span); m.Has("object") {
 		d.Object = m.Group("object")
 	}
-	p := access.Permission{Verb: m.Group("verb")}
+	p := kube.Permission{Verb: m.Group("verb")}
 	switch {
 	case m.Has("path"):
 		p.Resource, d.ClusterScope = m.Group("path"), true
@@ -117,7 +117,7 @@ func readForbidden(r *report.Report, m report.Match) Denial {
 	default:
 		return d
 	}
-	d.Permissions = []access.Permission{p}
+	d.Permissions = []kube.Permission{p}
 	return d
 }
 

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/fixperms/fixperms/fixers/internal/access"
+	"github.com/fixperms/fixperms/fixers/internal/kube"
 	"github.com/fixperms/fixperms/fixers/internal/report"
 )
 
@@ -133,11 +133,11 @@ func TestEveryWordingInEveryPackaging(t *testing.T) {
 }
 
 func TestValidateRefusesNamesThatKubernetesWouldNotPrint(t *testing.T) {
-	for _, p := range []access.Permission{
+	for _, p := range []kube.Permission{
 		{Verb: "get", Resource: "pods,verbs=*"}, {Verb: "get", Resource: "pods", Group: "{{x}}"}, {Verb: "get;bind", Resource: "pods"},
 		{Verb: "get", Resource: "pods", Name: "a`+b+`"}, {Verb: "get", Resource: "/a*/b"}, {Verb: "get", Resource: "pods/a/b"}, {Verb: "get"},
 	} {
-		if _, ok := (Denial{User: user, Permissions: []access.Permission{p}}).Validate(); ok {
+		if _, ok := (Denial{User: user, Permissions: []kube.Permission{p}}).Validate(); ok {
 			t.Errorf("%+v passed", p)
 		}
 	}

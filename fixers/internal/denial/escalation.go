@@ -6,7 +6,7 @@ import (
 
 	rbacv1 "k8s.io/api/rbac/v1"
 
-	"github.com/fixperms/fixperms/fixers/internal/access"
+	"github.com/fixperms/fixperms/fixers/internal/kube"
 	"github.com/fixperms/fixperms/fixers/internal/report"
 )
 
@@ -31,7 +31,7 @@ func findEscalations(r *report.Report) []Denial {
 		named, _ := ReadPrefix(r, &d.Span)
 		d.ClusterScope = strings.HasPrefix(named, "clusterrole")
 		for _, rule := range oneRule.FindAllString(m.Words("rules"), -1) {
-			d.Permissions = append(d.Permissions, access.Permissions(readRule(rule))...)
+			d.Permissions = append(d.Permissions, kube.Permissions(readRule(rule))...)
 		}
 		denials = append(denials, d)
 	}

@@ -6,7 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/fixperms/fixperms/fixers/internal/access"
+	"github.com/fixperms/fixperms/fixers/internal/kube"
 )
 
 var (
@@ -35,7 +35,7 @@ func (d Denial) Validate() (invalid string, ok bool) {
 	return "", true
 }
 
-func validatePermission(p access.Permission) (invalid string, ok bool) {
+func validatePermission(p kube.Permission) (invalid string, ok bool) {
 	resource, sub, nested := strings.Cut(p.Resource, "/")
 	switch {
 	case p.Verb != "*" && !isLabel(p.Verb):

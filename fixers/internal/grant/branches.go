@@ -9,6 +9,7 @@ import (
 
 	"github.com/fixperms/fixperms/fixers/internal/access"
 	"github.com/fixperms/fixperms/fixers/internal/install"
+	"github.com/fixperms/fixperms/fixers/internal/kube"
 	"github.com/fixperms/fixperms/fixers/internal/text"
 	"github.com/fixperms/fixperms/fixers/internal/yamldoc"
 	"github.com/fixperms/fixperms/fixers/plan"
@@ -99,7 +100,7 @@ func (p *planner) servesOthers(role *access.Role, list *yamldoc.Node) bool {
 	if role.Model.Install.Kind != install.Chart {
 		return false
 	}
-	forURL := slices.ContainsFunc(p.Required(), access.Permission.IsURL)
+	forURL := slices.ContainsFunc(p.Required(), kube.Permission.IsURL)
 	return slices.ContainsFunc(role.Model.Install.Docs(), func(doc *yamldoc.Doc) bool {
 		unfit := forURL && mayBeRole.MatchString(doc.Text()) && !strings.Contains(doc.Kind(), "Binding") ||
 			strings.Contains(doc.Text(), rbacv1.GroupName+"/aggregate-to-")
@@ -145,7 +146,7 @@ func (p *planner) turnsOn(account *access.Account, node *yamldoc.Node) bool {
 	return slices.ContainsFunc(account.Model.Install.Modes(node), func(mode *install.Install) bool {
 		with := access.Read(mode).Account(account.Name)
 		return mode.Rendered() && p.Serves(with) && len(with.Holdings) >= len(account.Holdings) &&
-			len(p.lacking(access.Permissions(account.ClusterRules()...), with.ClusterRules())) == 0 &&
+			len(p.lacking(kube.Permissions(account.ClusterRules()...), with.ClusterRules())) == 0 &&
 			!slices.ContainsFunc(account.Holdings, func(h access.Holding) bool {
 				return !slices.ContainsFunc(with.Holdings, func(other access.Holding) bool { return other.Role.SameSource(h.Role) })
 			})

@@ -9,6 +9,7 @@ import (
 
 	"github.com/fixperms/fixperms/fixers/internal/access"
 	"github.com/fixperms/fixperms/fixers/internal/install"
+	"github.com/fixperms/fixperms/fixers/internal/kube"
 )
 
 const allNamespaces = "AllNamespaces"
@@ -32,7 +33,7 @@ func (r Request) reaches(h access.Holding) bool {
 }
 
 // in reports whether the rules give the permission, at least for the refused object.
-func (r Request) in(p access.Permission, rules []rbacv1.PolicyRule) bool {
+func (r Request) in(p kube.Permission, rules []rbacv1.PolicyRule) bool {
 	if p.Name != "" || !takesName(p.Verb) || len(r.Objects) == 0 {
 		return p.In(rules)
 	}
@@ -48,8 +49,8 @@ func takesName(verb string) bool {
 }
 
 // lacking returns those of the permissions that the rules do not give.
-func (r Request) lacking(wanted []access.Permission, rules []rbacv1.PolicyRule) []access.Permission {
-	return slices.DeleteFunc(slices.Clone(wanted), func(p access.Permission) bool { return r.in(p, rules) })
+func (r Request) lacking(wanted []kube.Permission, rules []rbacv1.PolicyRule) []kube.Permission {
+	return slices.DeleteFunc(slices.Clone(wanted), func(p kube.Permission) bool { return r.in(p, rules) })
 }
 
 // rulesOf returns the rules of those of the account's holdings that pass the filter.
@@ -88,10 +89,10 @@ func onlyAbout(role *access.Role, resources []string) bool {
 }
 
 func forElection(role *access.Role) bool {
-	creates := func(resource string) bool { return names(role, access.Permission{Resource: resource}) }
+	creates := func(resource string) bool { return names(role, kube.Permission{Resource: resource}) }
 	return strings.Contains(strings.ReplaceAll(role.Name, "_", "-"), "leader-elect") ||
 		role.Kind != access.KindClusterRole && onlyAbout(role, electionResources) &&
-			(creates("configmaps") && creates("events") || names(role, access.Permission{Group: "coordination.k8s.io", Resource: "leases"}))
+			(creates("configmaps") && creates("events") || names(role, kube.Permission{Group: "coordination.k8s.io", Resource: "leases"}))
 }
 
 // SinglePurpose reports whether a role is for leader election, a metrics proxy or a pod policy alone.
@@ -100,7 +101,7 @@ func SinglePurpose(role *access.Role) bool {
 }
 
 // names reports whether a rule of the role lists the permission's resource, or its parent, by name.
-func names(role *access.Role, p access.Permission) bool {
+func names(role *access.Role, p kube.Permission) bool {
 	parent, _, _ := strings.Cut(p.Resource, "/")
 	return slices.ContainsFunc(role.Rules, func(rule rbacv1.PolicyRule) bool {
 		return slices.Contains(rule.APIGroups, p.Group) && (slices.Contains(rule.Resources, p.Resource) || slices.Contains(rule.Resources, parent))

@@ -9,6 +9,7 @@ import (
 	"github.com/fixperms/fixperms/fixers/internal/access"
 	"github.com/fixperms/fixperms/fixers/internal/fixer"
 	"github.com/fixperms/fixperms/fixers/internal/install"
+	"github.com/fixperms/fixperms/fixers/internal/kube"
 	"github.com/fixperms/fixperms/fixers/internal/markers"
 	"github.com/fixperms/fixperms/fixers/internal/text"
 	"github.com/fixperms/fixperms/fixers/internal/yamldoc"
@@ -20,20 +21,20 @@ const clusterScopedSuffix = "-cluster-scoped"
 
 // addClusterRole gives a namespaced install its first cluster-wide role.
 func (p *planner) addClusterRole(step *fixer.Step, t target) {
-	rules := markers.RulesValue(access.Rules(t.missing))
+	rules := markers.RulesValue(kube.Rules(t.missing))
 	h := broadest(t.Account)
 	step.Manual = p.manual(h.Role.Path(), h.Role.Line(), t.missing, "Bind a new ClusterRole to "+text.Code(access.Display(t.Account.Name))+" with")
 	step.Creates = []string{access.KindClusterRole, "ClusterRoleBinding"} // OLM makes them of a CSV's entry
 	if t.Account.Model.Install.Kind == install.Bundle {
 		step.Fields = []string{access.KindCSVClusterPermissions}
-		step.Note = "The CSV's `clusterPermissions` gain an entry with " + access.Describe(t.missing) + "."
+		step.Note = "The CSV's `clusterPermissions` gain an entry with " + kube.Describe(t.missing) + "."
 		entry := yamldoc.Map{{Key: "rules", Value: rules}, {Key: "serviceAccountName", Value: yamldoc.String(t.Account.Name)}}
 		for _, csv := range t.Account.Model.Install.Objects(install.CSVKind) {
 			step.Offer(csv.Node().Get("spec", "install", "spec").Merge(yamldoc.Map{{Key: access.KindCSVClusterPermissions, Value: yamldoc.List{entry}}}))
 		}
 		return
 	}
-	step.Note = "A new ClusterRole and its binding give " + access.Describe(t.missing) + ", and nothing else, cluster-wide."
+	step.Note = "A new ClusterRole and its binding give " + kube.Describe(t.missing) + ", and nothing else, cluster-wide."
 	if h.Binding == nil {
 		return
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/fixperms/fixperms/fixers/internal/access"
 	"github.com/fixperms/fixperms/fixers/internal/fixer"
 	"github.com/fixperms/fixperms/fixers/internal/install"
+	"github.com/fixperms/fixperms/fixers/internal/kube"
 	"github.com/fixperms/fixperms/fixers/internal/text"
 	"github.com/fixperms/fixperms/fixers/plan"
 )
@@ -32,7 +33,7 @@ func installsOf(accounts []*access.Account) string {
 
 // explainNoChange declines a request that no install can or need meet.
 func (p *planner) explainNoChange() fixer.Proposal {
-	who, what := text.Code(p.id.Name), access.Describe(p.Required())
+	who, what := text.Code(p.id.Name), kube.Describe(p.Required())
 	namespaced := slices.DeleteFunc(slices.Clone(p.bystanders), func(a *access.Account) bool { return !leads(a) || slices.ContainsFunc(p.right, leads) })
 	where := "cluster-wide"
 	if p.Scope == OtherNamespace {

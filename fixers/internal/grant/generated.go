@@ -9,6 +9,7 @@ import (
 
 	"github.com/fixperms/fixperms/fixers/internal/access"
 	"github.com/fixperms/fixperms/fixers/internal/install"
+	"github.com/fixperms/fixperms/fixers/internal/kube"
 	"github.com/fixperms/fixperms/fixers/internal/markers"
 	"github.com/fixperms/fixperms/fixers/internal/text"
 	"github.com/fixperms/fixperms/fixers/internal/tree"
@@ -85,14 +86,14 @@ type regeneration struct {
 
 // regenerate adds markers for the permissions, and works out the role that they give. It learns
 // the generator's way of merging from which one reproduces the committed role.
-func (g generated) regenerate(added []access.Permission) (regeneration, bool) {
+func (g generated) regenerate(added []kube.Permission) (regeneration, bool) {
 	old := g.markers(g.repo.Tree)
 	if len(old) == 0 {
 		return regeneration{}, false
 	}
 	r := regeneration{generated: g, revision: revision{before: access.ReadRules(g.list)}, drifted: g.list != nil}
-	unmarked := slices.DeleteFunc(slices.Clone(added), func(p access.Permission) bool { return p.In(effective(old)) })
-	for _, rule := range access.Rules(unmarked) {
+	unmarked := slices.DeleteFunc(slices.Clone(added), func(p kube.Permission) bool { return p.In(effective(old)) })
+	for _, rule := range kube.Rules(unmarked) {
 		r.markerEdits = append(r.markerEdits, markers.Add(old, rule))
 	}
 	edited, err := g.repo.Tree.With(r.markerEdits)
@@ -103,7 +104,7 @@ func (g generated) regenerate(added []access.Permission) (regeneration, bool) {
 	if at := slices.IndexFunc(styles, func(s markers.Style) bool { return reflect.DeepEqual(s.Rules(old), r.before) }); at >= 0 {
 		r.after, r.drifted = styles[at].Rules(now), false
 	} else if at := slices.IndexFunc(styles, func(s markers.Style) bool { return reflect.DeepEqual(s.Merge(r.before), r.before) }); at >= 0 {
-		r.after = styles[at].Merge(slices.Concat(r.before, access.Rules(added)))
+		r.after = styles[at].Merge(slices.Concat(r.before, kube.Rules(added)))
 		r.drifted = !reflect.DeepEqual(styles[at].Rules(now), r.after)
 	}
 	if !r.drifted {

@@ -9,13 +9,14 @@ import (
 	"github.com/fixperms/fixperms/fixers/internal/fixer"
 	"github.com/fixperms/fixperms/fixers/internal/identity"
 	"github.com/fixperms/fixperms/fixers/internal/install"
+	"github.com/fixperms/fixperms/fixers/internal/kube"
 	"github.com/fixperms/fixperms/fixers/internal/text"
 	"github.com/fixperms/fixperms/fixers/internal/tree"
 	"github.com/fixperms/fixperms/fixers/plan"
 )
 
 // CreateRoles is what an operator needs to write its operands' roles.
-var CreateRoles = access.Permission{Verb: "create", Group: rbacv1.GroupName, Resource: "roles"}
+var CreateRoles = kube.Permission{Verb: "create", Group: rbacv1.GroupName, Resource: "roles"}
 
 // appliedByOperator reports whether the role is an operand's, which the operator's code writes.
 func appliedByOperator(role *access.Role) bool {
@@ -52,7 +53,7 @@ func (p *planner) equipOperator() fixer.Proposal {
 		return p.proposal
 	case 1:
 	default:
-		what := "Several accounts here may write " + operand.Role.String() + ". Whichever does must hold " + access.Describe(operand.missing) + " too, and was not given it."
+		what := "Several accounts here may write " + operand.Role.String() + ". Whichever does must hold " + kube.Describe(operand.missing) + " too, and was not given it."
 		p.proposal.Checks = append(p.proposal.Checks, plan.Check{Status: plan.Unverified, What: what})
 		return p.proposal
 	}

@@ -7,7 +7,7 @@ import (
 
 	rbacv1 "k8s.io/api/rbac/v1"
 
-	"github.com/fixperms/fixperms/fixers/internal/access"
+	"github.com/fixperms/fixperms/fixers/internal/kube"
 	"github.com/fixperms/fixperms/fixers/plan"
 )
 
@@ -33,7 +33,7 @@ var dangers = []struct{ groups, resources, verbs, why string }{
 }
 
 // Danger says in prose why a permission is sensitive. It is empty for an ordinary one.
-func Danger(p access.Permission) string {
+func Danger(p kube.Permission) string {
 	if why := unbounded(p); why != "" {
 		return why
 	}
@@ -47,7 +47,7 @@ func Danger(p access.Permission) string {
 }
 
 // unbounded says why a permission is granted only where the repository's config allows it.
-func unbounded(p access.Permission) string {
+func unbounded(p kube.Permission) string {
 	switch {
 	case strings.Contains(p.Verb+p.Group+p.Resource, "*"):
 		return "A wildcard also covers whatever is added later."
@@ -61,14 +61,14 @@ func unbounded(p access.Permission) string {
 	return ""
 }
 
-func allows(policy plan.Policy, p access.Permission, clusterWide bool) bool {
+func allows(policy plan.Policy, p kube.Permission, clusterWide bool) bool {
 	return slices.ContainsFunc(policy.Allow, func(rule plan.GrantRule) bool {
 		return rule.Group == p.Group && rule.Resource == p.Resource && slices.Contains(rule.Verbs, p.Verb) && (rule.ClusterWide || !clusterWide)
 	})
 }
 
 // denies also refuses a wildcard that would cover what a rule denies.
-func denies(policy plan.Policy, p access.Permission, clusterWide bool) bool {
+func denies(policy plan.Policy, p kube.Permission, clusterWide bool) bool {
 	meets := func(a, b string) bool { return a == b || a == "*" || b == "*" }
 	return slices.ContainsFunc(policy.Deny, func(rule plan.GrantRule) bool {
 		verb := len(rule.Verbs) == 0 || slices.ContainsFunc(rule.Verbs, func(verb string) bool { return meets(verb, p.Verb) })
@@ -77,8 +77,8 @@ func denies(policy plan.Policy, p access.Permission, clusterWide bool) bool {
 }
 
 // objection says in prose why the permission may not be granted, and is empty where it may.
-func objection(policy plan.Policy, p access.Permission, clusterWide bool) string {
-	described := access.Describe([]access.Permission{p})
+func objection(policy plan.Policy, p kube.Permission, clusterWide bool) string {
+	described := kube.Describe([]kube.Permission{p})
 	if denies(policy, p, clusterWide) {
 		return "The repository's config denies " + described + "."
 	}
@@ -89,4 +89,4 @@ func objection(policy plan.Policy, p access.Permission, clusterWide bool) string
 }
 
 // Permitted reports whether the policy lets a permission be granted at any scope.
-func Permitted(policy plan.Policy, p access.Permission) bool { return objection(policy, p, true) == "" }
+func Permitted(policy plan.Policy, p kube.Permission) bool { return objection(policy, p, true) == "" }

@@ -7,6 +7,7 @@ import (
 	"github.com/fixperms/fixperms/fixers/internal/fixer"
 	"github.com/fixperms/fixperms/fixers/internal/identity"
 	"github.com/fixperms/fixperms/fixers/internal/install"
+	"github.com/fixperms/fixperms/fixers/internal/kube"
 	"github.com/fixperms/fixperms/fixers/internal/text"
 	"github.com/fixperms/fixperms/fixers/plan"
 )
@@ -16,7 +17,7 @@ type target struct {
 	// Account is nil for a copy of a role that its own install binds to nobody.
 	// Role is nil where a new cluster-wide role and binding are needed.
 	access.Holding
-	missing []access.Permission
+	missing []kube.Permission
 }
 
 // A planner works out one request for one identity.
@@ -40,7 +41,7 @@ func Propose(env fixer.Env, id identity.Identity, request Request, proposal fixe
 	p.copyVerbs()
 	p.Needs = slices.DeleteFunc(p.Needs, func(n Need) bool { return n.Extra && !Permitted(env.Policy, n.Permission) })
 	p.sortVerbs()
-	p.widens = !slices.ContainsFunc(p.Required(), func(need access.Permission) bool { return !allows(env.Policy, need, true) })
+	p.widens = !slices.ContainsFunc(p.Required(), func(need kube.Permission) bool { return !allows(env.Policy, need, true) })
 	complete := slices.ContainsFunc(id.Accounts, func(a *access.Account) bool { return leads(a) && a.Created() })
 	for _, account := range id.Accounts {
 		if wide := p.inClusterMode(account); wide != nil {
@@ -141,7 +142,7 @@ func (p *planner) keepToNames() {
 	for _, need := range p.Needs {
 		var sameVerb, named, unnamed bool
 		for _, account := range p.id.Accounts {
-			for _, held := range access.Permissions(account.Rules()...) {
+			for _, held := range kube.Permissions(account.Rules()...) {
 				if held.Group == need.Group && held.Resource == need.Resource && takesName(held.Verb) {
 					sameVerb, named, unnamed = sameVerb || held.Name != "" && held.Verb == need.Verb, named || held.Name != "", unnamed || held.Name == ""
 				}
@@ -160,7 +161,7 @@ func (p *planner) keepToNames() {
 
 // copyVerbs adds the named verbs that a live copy which works holds on the very same resource.
 func (p *planner) copyVerbs() {
-	if slices.ContainsFunc(p.Required(), func(need access.Permission) bool { return Danger(need) != "" || need.Resource == "secrets" }) {
+	if slices.ContainsFunc(p.Required(), func(need kube.Permission) bool { return Danger(need) != "" || need.Resource == "secrets" }) {
 		return
 	}
 	for _, account := range p.id.Accounts {
@@ -168,8 +169,8 @@ func (p *planner) copyVerbs() {
 			continue
 		}
 		role := p.source(account).Role
-		for _, held := range access.Permissions(role.Rules...) {
-			same := slices.ContainsFunc(p.Required(), func(need access.Permission) bool {
+		for _, held := range kube.Permissions(role.Rules...) {
+			same := slices.ContainsFunc(p.Required(), func(need kube.Permission) bool {
 				return need.Group == held.Group && need.Resource == held.Resource && need.Name == held.Name
 			})
 			if same && Danger(held) == "" && slices.Contains(verbOrder, held.Verb) {

@@ -4,7 +4,7 @@ package grant
 import (
 	"slices"
 
-	"github.com/fixperms/fixperms/fixers/internal/access"
+	"github.com/fixperms/fixperms/fixers/internal/kube"
 )
 
 // A Scope is where a permission was missed.
@@ -25,7 +25,7 @@ func (s Scope) String() string {
 
 // A Need is a permission to grant, and the reason.
 type Need struct {
-	access.Permission
+	kube.Permission
 	Why string // prose
 	// Extra is set where the failure did not ask for it. An install that lacks only extras is right.
 	Extra bool
@@ -40,7 +40,7 @@ type Request struct {
 	// Objects names the refused objects. A rule that names them is enough.
 	Objects []string
 	// Anchor is a permission, such as `update` on the owner, that shows which role does this work.
-	Anchor access.Permission
+	Anchor kube.Permission
 	// ClusterScoped is set where the resource has no namespace.
 	ClusterScoped bool
 	// LeaderElection is set where the resource is the account's lock.
@@ -53,12 +53,12 @@ type Request struct {
 }
 
 // Required lists the permissions without which the failure stays.
-func (r Request) Required() []access.Permission {
+func (r Request) Required() []kube.Permission {
 	return permissions(slices.DeleteFunc(slices.Clone(r.Needs), func(n Need) bool { return n.Extra }))
 }
 
-func permissions(needs []Need) []access.Permission {
-	var all []access.Permission
+func permissions(needs []Need) []kube.Permission {
+	var all []kube.Permission
 	for _, need := range needs {
 		all = append(all, need.Permission)
 	}

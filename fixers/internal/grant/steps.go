@@ -8,6 +8,7 @@ import (
 	"github.com/fixperms/fixperms/fixers/internal/access"
 	"github.com/fixperms/fixperms/fixers/internal/fixer"
 	"github.com/fixperms/fixperms/fixers/internal/install"
+	"github.com/fixperms/fixperms/fixers/internal/kube"
 	"github.com/fixperms/fixperms/fixers/internal/markers"
 	"github.com/fixperms/fixperms/fixers/internal/text"
 	"github.com/fixperms/fixperms/fixers/internal/yamldoc"
@@ -29,7 +30,7 @@ func (p *planner) addSteps() {
 				p.addMarkerStep(t, r)
 			}
 		} else if lists := ruleLists(t.Role); len(lists) > 0 && t.Role.Model.Install.Kind == install.Kustomize {
-			revisions = append(revisions, revise(p.env.Repo, lists[0], access.Rules(t.missing)))
+			revisions = append(revisions, revise(p.env.Repo, lists[0], kube.Rules(t.missing)))
 		}
 	}
 	for _, t := range p.targets {
@@ -57,15 +58,15 @@ func (p *planner) addMarkerStep(t target, r regeneration) {
 	if len(r.markerEdits) > 0 {
 		p.proposal.Steps = append(p.proposal.Steps, fixer.Step{
 			Options: []fixer.Option{r.markerEdits}, Fields: []string{"rules"},
-			Note:   "The `+kubebuilder:rbac` markers, from which " + output + " is generated, give " + access.Describe(t.missing) + ".",
+			Note:   "The `+kubebuilder:rbac` markers, from which " + output + " is generated, give " + kube.Describe(t.missing) + ".",
 			Manual: p.manual(r.markerEdits[0].Path, 0, t.missing, "Add a `+kubebuilder:rbac` marker for"),
 		})
 	}
 }
 
 func (p *planner) extendRole(step *fixer.Step, t target, revisions []revision) {
-	rules := access.Rules(t.missing)
-	step.Note = text.Sentence(t.Role.String() + " gains " + access.Describe(t.missing) + ".")
+	rules := kube.Rules(t.missing)
+	step.Note = text.Sentence(t.Role.String() + " gains " + kube.Describe(t.missing) + ".")
 	step.Manual = p.manual(t.Role.Path(), t.Role.Line(), t.missing, "Add to "+t.Role.String())
 	if t.Role.Go != nil {
 		extendGoRole(step, t, rules)
@@ -113,9 +114,9 @@ func extendGoRole(step *fixer.Step, t target, rules []rbacv1.PolicyRule) {
 }
 
 // manual words a rule for a person to add.
-func (p *planner) manual(path string, line int, missing []access.Permission, lead string) plan.Copy {
+func (p *planner) manual(path string, line int, missing []kube.Permission, lead string) plan.Copy {
 	var rules []string
-	for _, rule := range access.Rules(missing) {
+	for _, rule := range kube.Rules(missing) {
 		rules = append(rules, text.Code(yamldoc.Format(markers.RuleValue(rule))))
 	}
 	return plan.Copy{Path: path, Line: line, Status: plan.Manual, Note: lead + ": " + text.Join(rules...) + "."}
@@ -129,14 +130,14 @@ func (p *planner) expectation(t target) *fixer.Expectation {
 	has := func(rules []rbacv1.PolicyRule) bool { return len(p.lacking(t.missing, rules)) == 0 }
 	if t.Account == nil {
 		return &fixer.Expectation{
-			Install: t.Role.Model.Install, What: t.Role.String() + " gives " + access.Describe(t.missing),
+			Install: t.Role.Model.Install, What: t.Role.String() + " gives " + kube.Describe(t.missing),
 			Holds: func(i *install.Install) bool {
 				return slices.ContainsFunc(access.Read(i).Roles, func(r *access.Role) bool { return r.Kind == t.Role.Kind && r.Name == t.Role.Name && has(r.Rules) })
 			},
 		}
 	}
 	return &fixer.Expectation{
-		Install: t.Account.Model.Install, What: text.Code(access.Display(t.Account.Name)) + " holds " + access.Describe(t.missing) + where,
+		Install: t.Account.Model.Install, What: text.Code(access.Display(t.Account.Name)) + " holds " + kube.Describe(t.missing) + where,
 		Holds: func(i *install.Install) bool {
 			account := access.Read(i).Account(t.Account.Name)
 			return account != nil && has(rulesOf(account, func(h access.Holding) bool { return h.ClusterWide || !t.ClusterWide }))

@@ -7,6 +7,7 @@ import (
 
 	"github.com/fixperms/fixperms/fixers/internal/access"
 	"github.com/fixperms/fixperms/fixers/internal/install"
+	"github.com/fixperms/fixperms/fixers/internal/kube"
 	"github.com/fixperms/fixperms/fixers/internal/text"
 	"github.com/fixperms/fixperms/fixers/internal/tree"
 	"github.com/fixperms/fixperms/fixers/plan"
@@ -122,8 +123,8 @@ func (p *planner) reportIfCopy(name, quote, lead string) {
 		if t.Role == nil || t.Role.Path() == name || p.env.Repo.Ignored(name) || access.Breadth(t.Role.Rules) < 3 {
 			continue
 		}
-		all := access.Permissions(t.Role.Rules...)
-		present := slices.DeleteFunc(slices.Clone(all), func(held access.Permission) bool { return !strings.Contains(content, quote+held.Resource+quote) })
+		all := kube.Permissions(t.Role.Rules...)
+		present := slices.DeleteFunc(slices.Clone(all), func(held kube.Permission) bool { return !strings.Contains(content, quote+held.Resource+quote) })
 		if 10*len(present) >= 9*len(all) {
 			line := text.Line(content, strings.Index(content, quote+present[0].Resource+quote))
 			p.proposal.Copies = append(p.proposal.Copies, p.manual(name, line, t.missing, lead))

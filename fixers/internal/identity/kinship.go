@@ -8,8 +8,8 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 
 	"github.com/fixperms/fixperms/fixers/internal/access"
-	"github.com/fixperms/fixperms/fixers/internal/catalog"
 	"github.com/fixperms/fixperms/fixers/internal/install"
+	"github.com/fixperms/fixperms/fixers/internal/kube"
 )
 
 // A profile is what accounts are compared by. Each is compared with every other, so it is kept.
@@ -112,7 +112,7 @@ func customGroups(a *access.Account) []string {
 	var groups []string
 	for _, rule := range a.Rules() {
 		for _, group := range rule.APIGroups {
-			if !slices.Contains(groups, group) && catalog.IsCustomGroup(group) {
+			if !slices.Contains(groups, group) && kube.IsCustomGroup(group) {
 				groups = append(groups, group)
 			}
 		}

@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"github.com/fixperms/fixperms/fixers/internal/access"
-	"github.com/fixperms/fixperms/fixers/internal/catalog"
 	"github.com/fixperms/fixperms/fixers/internal/fixer"
 	"github.com/fixperms/fixperms/fixers/internal/install"
+	"github.com/fixperms/fixperms/fixers/internal/kube"
 	"github.com/fixperms/fixperms/fixers/internal/text"
 	"github.com/fixperms/fixperms/fixers/internal/tree"
 	"github.com/fixperms/fixperms/fixers/plan"
@@ -71,11 +71,11 @@ func bestFits(env fixer.Env, accounts []*access.Account, refusal Refusal) (best 
 	atHome := slices.DeleteFunc(slices.Clone(best), func(a *access.Account) bool { return pinnedNamespace(a) != refusal.Namespace })
 	if len(atHome) > 0 {
 		best = atHome
-	} else if !slices.ContainsFunc(catalog.Own(env.Repo), func(own catalog.Resource) bool { return own.Group == refusal.Group }) {
+	} else if !slices.ContainsFunc(env.Repo.OwnResources(), func(own kube.Resource) bool { return own.Group == refusal.Group }) {
 		best = slices.DeleteFunc(best, func(a *access.Account) bool { return a.Name == "default" && pinnedNamespace(a) != "" })
 	}
 	namedSo := slices.ContainsFunc(best, func(a *access.Account) bool { return a.Name == refusal.Name })
-	if namedSo && !catalog.IsCustomGroup(refusal.Group) && (refusal.Name != "default" || len(atHome) > 0 && refusal.Namespace != "default") {
+	if namedSo && !kube.IsCustomGroup(refusal.Group) && (refusal.Name != "default" || len(atHome) > 0 && refusal.Namespace != "default") {
 		return best, how
 	}
 	if !usesResource(env.Repo, refusal.Resource) {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fixperms/fixperms/fixers/internal/kube"
 	"github.com/fixperms/fixperms/fixers/internal/text"
 	"github.com/fixperms/fixperms/fixers/internal/tree"
 	"github.com/fixperms/fixperms/fixers/internal/yamldoc"
@@ -39,6 +40,42 @@ func (r *Repo) CRDs() []CRD {
 	crds = slices.DeleteFunc(crds, func(crd CRD) bool { return cmp.Or(crd.Plural, crd.Kind) == "" })
 	r.crds = &crds
 	return crds
+}
+
+// OwnResources lists the resources that the repository's CRDs define.
+func (r *Repo) OwnResources() []kube.Resource {
+	var own []kube.Resource
+	for _, crd := range r.CRDs() {
+		if resource := (kube.Resource{Group: crd.Group, Plural: crd.Plural, Kind: crd.Kind}); !slices.Contains(own, resource) {
+			own = append(own, resource)
+		}
+	}
+	return own
+}
+
+// Resource returns the built-in resource of that kind or plural, or else the repository's.
+func (r *Repo) Resource(name string) (kube.Resource, bool) {
+	if resource, ok := kube.Builtin(name); ok {
+		return resource, true
+	}
+	return kube.Find(r.OwnResources(), name)
+}
+
+// ScopeOf returns the scope of a resource, or of a subresource's parent. The repository's CRDs
+// decide for its own kinds.
+func (r *Repo) ScopeOf(group, resource string) kube.Scope {
+	if kube.IsBuiltinGroup(group) {
+		return kube.ScopeOf(group, resource)
+	}
+	parent, _, _ := strings.Cut(resource, "/")
+	at := slices.IndexFunc(r.CRDs(), func(crd CRD) bool { return crd.Group == group && crd.Plural == parent })
+	switch {
+	case at < 0:
+		return kube.ScopeOf(group, resource)
+	case r.CRDs()[at].ClusterScoped:
+		return kube.ClusterScoped
+	}
+	return kube.Namespaced
 }
 
 // withoutSchemas empties each openAPIV3Schema by its indentation, which is far quicker than parsing it.

@@ -1,11 +1,10 @@
 package finalizers
 
 import (
-	"github.com/fixperms/fixperms/fixers/internal/access"
-	"github.com/fixperms/fixperms/fixers/internal/catalog"
 	"github.com/fixperms/fixperms/fixers/internal/fixer"
 	"github.com/fixperms/fixperms/fixers/internal/fixer/finalizers/ownerrefs"
 	"github.com/fixperms/fixperms/fixers/internal/identity"
+	"github.com/fixperms/fixperms/fixers/internal/kube"
 	"github.com/fixperms/fixperms/fixers/plan"
 )
 
@@ -28,7 +27,7 @@ func audit(env fixer.Env) []fixer.Failure {
 		owner, ok := resourceOf(env.Repo, site.Owner)
 		q := inquiry{env: env, operators: candidates}
 		if dependent, known := resourceOf(env.Repo, site.Dependent); site.Dependent.Name != "" && known {
-			q.dependent = access.Permission{Verb: "create", Group: dependent.Group, Resource: dependent.Plural}
+			q.dependent = kube.Permission{Verb: "create", Group: dependent.Group, Resource: dependent.Plural}
 		}
 		// With no error to go by, the writer must be beyond doubt: the one account that reads the owner.
 		writer := writers(candidates, q.dependent, writeVerbs, owner)
@@ -48,6 +47,6 @@ func audit(env fixer.Env) []fixer.Failure {
 	return failures
 }
 
-func reads(id identity.Identity, owner catalog.Resource) bool {
-	return can(id, access.Permission{Verb: "get", Group: owner.Group, Resource: owner.Plural})
+func reads(id identity.Identity, owner kube.Resource) bool {
+	return can(id, kube.Permission{Verb: "get", Group: owner.Group, Resource: owner.Plural})
 }

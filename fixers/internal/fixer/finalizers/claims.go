@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fixperms/fixperms/fixers/internal/access"
 	"github.com/fixperms/fixperms/fixers/internal/fixer"
 	"github.com/fixperms/fixperms/fixers/internal/fixer/finalizers/ownerrefs"
 	"github.com/fixperms/fixperms/fixers/internal/install"
+	"github.com/fixperms/fixperms/fixers/internal/kube"
 	"github.com/fixperms/fixperms/fixers/internal/text"
 	"github.com/fixperms/fixperms/fixers/internal/tree"
 	"github.com/fixperms/fixperms/fixers/plan"
@@ -37,7 +37,7 @@ func (f refusal) proposeForClaims(env fixer.Env) fixer.Proposal {
 	// The operator's own blocking references to that owner would be refused next.
 	needsGrant := slices.ContainsFunc(all, func(s ownerrefs.Site) bool { return s.Owner.Name == sites[0].Owner.Name && !s.OnClaimTemplate() })
 	if owner, ok := resourceOf(env.Repo, sites[0].Owner); ok && needsGrant {
-		q := inquiry{env: env, operators: operators(env), dependent: access.Permission{Verb: "create", Group: "apps", Resource: "statefulsets"}}
+		q := inquiry{env: env, operators: operators(env), dependent: kube.Permission{Verb: "create", Group: "apps", Resource: "statefulsets"}}
 		how := "the operator's other references to it still block, and need a grant of their own"
 		if granted := q.grantOn(suspect{owner, how}, p); len(granted.Steps) > 0 {
 			granted.Cause = p.Cause

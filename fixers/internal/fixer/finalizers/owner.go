@@ -6,16 +6,16 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fixperms/fixperms/fixers/internal/catalog"
 	"github.com/fixperms/fixperms/fixers/internal/fixer/finalizers/ownerrefs"
 	"github.com/fixperms/fixperms/fixers/internal/install"
+	"github.com/fixperms/fixperms/fixers/internal/kube"
 	"github.com/fixperms/fixperms/fixers/internal/text"
 	"github.com/fixperms/fixperms/fixers/internal/tree"
 )
 
 // A suspect is a kind that may own the refused object.
 type suspect struct {
-	catalog.Resource
+	kube.Resource
 	how string // prose on the evidence
 }
 
@@ -45,19 +45,19 @@ var (
 )
 
 // loggedKind returns the resource that a controller-runtime log entry says was being reconciled.
-func loggedKind(record string) (catalog.Resource, bool) {
+func loggedKind(record string) (kube.Resource, bool) {
 	kind, group := kindField.FindStringSubmatch(record), groupField.FindStringSubmatch(record)
 	if kind == nil || group == nil {
-		return catalog.Resource{}, false
+		return kube.Resource{}, false
 	}
-	return catalog.Resource{Group: group[1], Plural: catalog.Plural(kind[1]), Kind: kind[1]}, true
+	return kube.Resource{Group: group[1], Plural: kube.Plural(kind[1]), Kind: kind[1]}, true
 }
 
 // fromLog returns the kind whose controller wrote the log entry.
-func fromLog(record string, known []catalog.Resource) []suspect {
+func fromLog(record string, known []kube.Resource) []suspect {
 	for _, name := range controllerNames(record) {
 		letters := strings.ToLower(strings.NewReplacer("-", "", "_", "").Replace(name))
-		var longest catalog.Resource
+		var longest kube.Resource
 		for _, resource := range known {
 			if strings.Contains(letters, strings.ToLower(resource.Kind)) && len(resource.Kind) > len(longest.Kind) {
 				longest = resource
@@ -75,7 +75,7 @@ func fromLog(record string, known []catalog.Resource) []suspect {
 func namedIn(record string, suspects []suspect) []suspect {
 	words := strings.FieldsFunc(strings.ToLower(record), func(r rune) bool { return r < 'a' || r > 'z' })
 	named := slices.DeleteFunc(slices.Clone(suspects), func(s suspect) bool {
-		return !catalog.IsCustomGroup(s.Group) || !slices.Contains(words, strings.ToLower(s.Kind))
+		return !kube.IsCustomGroup(s.Group) || !slices.Contains(words, strings.ToLower(s.Kind))
 	})
 	if len(suspects) < 2 || len(named) != 1 {
 		return suspects
@@ -91,7 +91,7 @@ func (f refusal) fromCode(repo *install.Repo, sites []ownerrefs.Site) []suspect 
 			sites = kept
 		}
 	}
-	sameKind := func(s ownerrefs.Site) bool { return f.resource != "" && catalog.Plural(s.Dependent.Name) == f.resource }
+	sameKind := func(s ownerrefs.Site) bool { return f.resource != "" && kube.Plural(s.Dependent.Name) == f.resource }
 	forMetrics := strings.Contains(strings.ToLower(f.record), "metrics")
 	sites = slices.DeleteFunc(slices.Clone(sites), func(s ownerrefs.Site) bool {
 		return s.Owner.Name == "" || s.Library && !forMetrics || f.resource != "" && s.Dependent.Name != "" && !sameKind(s)
@@ -123,9 +123,9 @@ func describe(site ownerrefs.Site) string {
 
 // resourceOf finds the API resource of a Go type: built in, the repository's own, or another
 // project's of which the repository holds a sample or a rule.
-func resourceOf(repo *install.Repo, t ownerrefs.Type) (catalog.Resource, bool) {
-	own := slices.DeleteFunc(catalog.Own(repo), func(r catalog.Resource) bool { return r.Kind != t.Name })
-	if builtin, ok := catalog.Builtin(t.Name); ok && (strings.HasPrefix(t.Package, "k8s.io/") || t.Package == "" && len(own) == 0) {
+func resourceOf(repo *install.Repo, t ownerrefs.Type) (kube.Resource, bool) {
+	own := slices.DeleteFunc(repo.OwnResources(), func(r kube.Resource) bool { return r.Kind != t.Name })
+	if builtin, ok := kube.Builtin(t.Name); ok && (strings.HasPrefix(t.Package, "k8s.io/") || t.Package == "" && len(own) == 0) {
 		return builtin, true
 	}
 	if len(own) > 0 {
@@ -140,27 +140,27 @@ func resourceOf(repo *install.Repo, t ownerrefs.Type) (catalog.Resource, bool) {
 		}
 	}
 	groups = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(groups))), func(group string) bool {
-		_, builtin := catalog.Builtin(t.Name)
-		return !strings.Contains(strings.Trim(group, "."), ".") || builtin && !catalog.IsCustomGroup(group)
+		_, builtin := kube.Builtin(t.Name)
+		return !strings.Contains(strings.Trim(group, "."), ".") || builtin && !kube.IsCustomGroup(group)
 	})
 	if len(groups) > 1 { // kind's own cluster config is a Cluster too
 		groups = slices.DeleteFunc(groups, func(group string) bool { return len(repo.Containing(tree.IsGoProgram, group)) == 0 })
 	}
 	if len(groups) != 1 {
-		return catalog.Resource{}, false
+		return kube.Resource{}, false
 	}
-	return catalog.Resource{Group: groups[0], Plural: catalog.Plural(t.Name), Kind: t.Name}, true
+	return kube.Resource{Group: groups[0], Plural: kube.Plural(t.Name), Kind: t.Name}, true
 }
 
 // fromHint reads KIND, or KIND.GROUP for a kind of which the repository knows nothing.
 func fromHint(repo *install.Repo, hint string) (suspect, bool) {
 	kind, group, qualified := strings.Cut(hint, ".")
-	known := append(catalog.Own(repo), catalog.Resource{})
-	known[len(known)-1], _ = catalog.Builtin(kind)
-	at := slices.IndexFunc(known, func(r catalog.Resource) bool {
+	known := append(repo.OwnResources(), kube.Resource{})
+	known[len(known)-1], _ = kube.Builtin(kind)
+	at := slices.IndexFunc(known, func(r kube.Resource) bool {
 		return (strings.EqualFold(r.Kind, kind) || r.Plural == kind) && (!qualified || r.Group == group)
 	})
-	resource, ok := catalog.Resource{Group: group, Plural: catalog.Plural(kind), Kind: kind}, qualified
+	resource, ok := kube.Resource{Group: group, Plural: kube.Plural(kind), Kind: kind}, qualified
 	if at >= 0 {
 		resource, ok = known[at], true
 	} else if !qualified {

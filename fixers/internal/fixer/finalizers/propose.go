@@ -5,13 +5,13 @@ import (
 	"strings"
 
 	"github.com/fixperms/fixperms/fixers/internal/access"
-	"github.com/fixperms/fixperms/fixers/internal/catalog"
 	"github.com/fixperms/fixperms/fixers/internal/denial"
 	"github.com/fixperms/fixperms/fixers/internal/fixer"
 	"github.com/fixperms/fixperms/fixers/internal/fixer/finalizers/ownerrefs"
 	"github.com/fixperms/fixperms/fixers/internal/grant"
 	"github.com/fixperms/fixperms/fixers/internal/identity"
 	"github.com/fixperms/fixperms/fixers/internal/install"
+	"github.com/fixperms/fixperms/fixers/internal/kube"
 	"github.com/fixperms/fixperms/fixers/internal/text"
 	"github.com/fixperms/fixperms/fixers/plan"
 )
@@ -24,16 +24,16 @@ var writeVerbs = []string{"create", "update", "patch"}
 // An inquiry looks for the owner and the writer of one refusal.
 type inquiry struct {
 	env       fixer.Env
-	dependent access.Permission // its Resource is empty where the message does not name one
+	dependent kube.Permission // its Resource is empty where the message does not name one
 	operators []identity.Identity
 }
 
 func (f refusal) inquire(env fixer.Env) inquiry {
-	q := inquiry{env: env, operators: operators(env), dependent: access.Permission{Verb: "create", Group: f.group, Resource: f.resource}}
-	if _, valid := (denial.Denial{Permissions: []access.Permission{q.dependent}}).Validate(); !valid {
-		q.dependent = access.Permission{}
-	} else if _, known := catalog.Builtin(f.resource); f.group == "" && !known { // the word before the name was no resource
-		q.dependent = access.Permission{}
+	q := inquiry{env: env, operators: operators(env), dependent: kube.Permission{Verb: "create", Group: f.group, Resource: f.resource}}
+	if _, valid := (denial.Denial{Permissions: []kube.Permission{q.dependent}}).Validate(); !valid {
+		q.dependent = kube.Permission{}
+	} else if _, known := kube.Builtin(f.resource); f.group == "" && !known { // the word before the name was no resource
+		q.dependent = kube.Permission{}
 	}
 	return q
 }
@@ -48,7 +48,7 @@ func (f refusal) propose(env fixer.Env) fixer.Proposal {
 	}
 	if env.Hints.Owner != "" {
 		owner, ok := fromHint(env.Repo, env.Hints.Owner)
-		if _, valid := (denial.Denial{Permissions: []access.Permission{finalizersOf(owner.Resource)}}).Validate(); !ok || !valid {
+		if _, valid := (denial.Denial{Permissions: []kube.Permission{finalizersOf(owner.Resource)}}).Validate(); !ok || !valid {
 			p.Next = []string{"Give the owner as `KIND.GROUP`."}
 			return p.Decline(plan.Unclear, "The API group of the owner "+text.Code(env.Hints.Owner)+" is not known.")
 		}
@@ -58,7 +58,7 @@ func (f refusal) propose(env fixer.Env) fixer.Proposal {
 		p.Next = []string{"Find what puts a blocking reference into that workload's template, and make it non-blocking."}
 		return p.Decline(plan.NotOurs, "The error is an event of one of Kubernetes' own controllers, so no grant to the operator cures it.")
 	}
-	inCode, own := f.fromCode(env.Repo, sites), catalog.Own(env.Repo)
+	inCode, own := f.fromCode(env.Repo, sites), env.Repo.OwnResources()
 	known := slices.Clone(own)
 	for _, owner := range inCode {
 		known = append(known, owner.Resource)
@@ -66,9 +66,9 @@ func (f refusal) propose(env fixer.Env) fixer.Proposal {
 	// The best evidence decides alone. Going on to the next where its kind is granted already would
 	// grant one more kind with every run.
 	suspects := fromLog(f.record, known)
-	if logged, ok := loggedKind(f.record); ok && !slices.ContainsFunc(known, func(r catalog.Resource) bool { return r.Group == logged.Group && r.Kind == logged.Kind }) {
-		watch := access.Permission{Verb: "watch", Group: logged.Group, Resource: logged.Plural}
-		_, valid := denial.Denial{Permissions: []access.Permission{watch}}.Validate()
+	if logged, ok := loggedKind(f.record); ok && !slices.ContainsFunc(known, func(r kube.Resource) bool { return r.Group == logged.Group && r.Kind == logged.Kind }) {
+		watch := kube.Permission{Verb: "watch", Group: logged.Group, Resource: logged.Plural}
+		_, valid := denial.Denial{Permissions: []kube.Permission{watch}}.Validate()
 		if !valid || !slices.ContainsFunc(q.operators, func(id identity.Identity) bool { return can(id, watch) }) {
 			p.Next = []string{"Report it to the project whose controller that is."}
 			return p.Decline(plan.NotOurs, "The log entry comes from a controller of "+text.Code(watch.Target())+", which no account of this repository may watch.")
@@ -77,7 +77,7 @@ func (f refusal) propose(env fixer.Env) fixer.Proposal {
 	}
 	// A controller may give some objects to another owner than its own kind.
 	if len(suspects) == 0 || len(inCode) > 0 && !slices.ContainsFunc(sites, func(s ownerrefs.Site) bool {
-		mayBeDependent := f.resource == "" || s.Dependent.Name == "" || catalog.Plural(s.Dependent.Name) == f.resource
+		mayBeDependent := f.resource == "" || s.Dependent.Name == "" || kube.Plural(s.Dependent.Name) == f.resource
 		return mayBeDependent && (s.Owner.Name == "" || s.Owner.Name == suspects[0].Kind)
 	}) {
 		suspects = inCode
@@ -102,10 +102,10 @@ func (f refusal) propose(env fixer.Env) fixer.Proposal {
 }
 
 // fromCRDs returns the repository's own kinds that an operator of it reconciles.
-func (q inquiry) fromCRDs(own []catalog.Resource) []suspect {
+func (q inquiry) fromCRDs(own []kube.Resource) []suspect {
 	var suspects []suspect
 	for _, resource := range own {
-		watch := access.Permission{Verb: "watch", Group: resource.Group, Resource: resource.Plural}
+		watch := kube.Permission{Verb: "watch", Group: resource.Group, Resource: resource.Plural}
 		if slices.ContainsFunc(writers(q.operators, q.dependent, writeVerbs, resource), func(id identity.Identity) bool { return can(id, watch) }) {
 			suspects = append(suspects, suspect{resource, "of the repository's custom resources it alone lacks that permission"})
 		}
@@ -113,16 +113,16 @@ func (q inquiry) fromCRDs(own []catalog.Resource) []suspect {
 	return suspects
 }
 
-func finalizersOf(owner catalog.Resource) access.Permission {
-	return access.Permission{Verb: "update", Group: owner.Group, Resource: owner.Plural + "/finalizers"}
+func finalizersOf(owner kube.Resource) kube.Permission {
+	return kube.Permission{Verb: "update", Group: owner.Group, Resource: owner.Plural + "/finalizers"}
 }
 
-func (q inquiry) request(id identity.Identity, owner catalog.Resource) grant.Request {
+func (q inquiry) request(id identity.Identity, owner kube.Resource) grant.Request {
 	request := grant.Request{
 		Needs:         []grant.Need{{Permission: finalizersOf(owner), Why: "It sets references that block the deletion of a " + text.Code(owner.Kind) + "."}},
 		Scope:         grant.Alongside,
-		Anchor:        access.Permission{Verb: "list", Group: owner.Group, Resource: owner.Plural},
-		ClusterScoped: catalog.ClusterScoped(q.env.Repo, owner.Group, owner.Plural),
+		Anchor:        kube.Permission{Verb: "list", Group: owner.Group, Resource: owner.Plural},
+		ClusterScoped: q.env.Repo.ScopeOf(owner.Group, owner.Plural) == kube.ClusterScoped,
 	}
 	if !can(id, request.Anchor) && q.dependent.Resource != "" {
 		request.Anchor = q.dependent
@@ -131,7 +131,7 @@ func (q inquiry) request(id identity.Identity, owner catalog.Resource) grant.Req
 }
 
 // lacks reports whether some live install keeps a likely writer from blocking the owner.
-func (q inquiry) lacks(owner catalog.Resource) bool {
+func (q inquiry) lacks(owner kube.Resource) bool {
 	return slices.ContainsFunc(writers(q.operators, q.dependent, writeVerbs, owner), func(id identity.Identity) bool {
 		return slices.ContainsFunc(id.Accounts, func(a *access.Account) bool {
 			return a.Created() && a.Model.Install.Standing == install.Live && !q.request(id, owner).Serves(a)
@@ -148,7 +148,7 @@ func (q inquiry) grantOn(owner suspect, p fixer.Proposal) fixer.Proposal {
 	}
 	request := q.request(id, owner.Resource)
 	if p = grant.Propose(q.env, id, request, p); len(p.Steps) > 0 {
-		p.Title = "Grant " + text.Code(id.Name) + " " + access.Describe(request.Required())
+		p.Title = "Grant " + text.Code(id.Name) + " " + kube.Describe(request.Required())
 	}
 	return p
 }
@@ -184,19 +184,19 @@ func (f refusal) proposeDelete(env fixer.Env) fixer.Proposal {
 		p.Next = []string{"Paste the whole error, from the name of the resource on."}
 		return p.Decline(plan.Unclear, "The error is cut off before it names the refused kind.")
 	}
-	id, p, ok := q.soleWriter(writers(q.operators, q.dependent, writeVerbs[1:], catalog.Resource{}), p)
+	id, p, ok := q.soleWriter(writers(q.operators, q.dependent, writeVerbs[1:], kube.Resource{}), p)
 	if !ok {
 		return p
 	}
 	request := grant.Request{
 		Needs: []grant.Need{{Permission: need, Why: "It changes the owner references of these objects."}},
-		Scope: grant.Alongside, Anchor: need, ClusterScoped: catalog.ClusterScoped(env.Repo, need.Group, need.Resource),
+		Scope: grant.Alongside, Anchor: need, ClusterScoped: env.Repo.ScopeOf(need.Group, need.Resource) == kube.ClusterScoped,
 	}
 	if request.Anchor.Verb = "update"; !can(id, request.Anchor) {
 		request.Anchor.Verb = "patch"
 	}
 	if p = grant.Propose(env, id, request, p); len(p.Steps) > 0 {
-		p.Title = "Grant " + text.Code(id.Name) + " " + access.Describe(request.Required())
+		p.Title = "Grant " + text.Code(id.Name) + " " + kube.Describe(request.Required())
 	}
 	return p
 }

@@ -5,17 +5,17 @@ import (
 	"strings"
 
 	"github.com/fixperms/fixperms/fixers/internal/access"
-	"github.com/fixperms/fixperms/fixers/internal/catalog"
 	"github.com/fixperms/fixperms/fixers/internal/fixer"
 	"github.com/fixperms/fixperms/fixers/internal/identity"
 	"github.com/fixperms/fixperms/fixers/internal/install"
+	"github.com/fixperms/fixperms/fixers/internal/kube"
 )
 
 // operators lists the accounts that the repository runs its own long-lived programs as.
 func operators(env fixer.Env) []identity.Identity {
-	hint, own := env.Hints.Install, catalog.Own(env.Repo)
+	hint, own := env.Hints.Install, env.Repo.OwnResources()
 	models := identity.Survey(env.Repo, func(chart *install.Install) bool {
-		return hint != "" && identity.Within(chart, hint) || slices.ContainsFunc(own, func(r catalog.Resource) bool { return chart.Mentions(r.Group) })
+		return hint != "" && identity.Within(chart, hint) || slices.ContainsFunc(own, func(r kube.Resource) bool { return chart.Mentions(r.Group) })
 	})
 	accounts := slices.DeleteFunc(identity.Bound(models), func(a *access.Account) bool {
 		onlyJobs := len(a.Workloads) > 0 && !slices.ContainsFunc(a.Workloads, func(w install.Workload) bool { return w.Kind != "Job" && w.Kind != "Pod" })
@@ -24,13 +24,13 @@ func operators(env fixer.Env) []identity.Identity {
 	return identity.Products(accounts, models)
 }
 
-func can(id identity.Identity, p access.Permission) bool {
+func can(id identity.Identity, p kube.Permission) bool {
 	return slices.ContainsFunc(id.Accounts, func(a *access.Account) bool { return p.In(a.Rules()) })
 }
 
 // writers returns the accounts likeliest to have made the refused write. Admission comes after
 // authorisation, so the writer holds one of the verbs on the dependent, where that is known.
-func writers(candidates []identity.Identity, dependent access.Permission, verbs []string, owner catalog.Resource) []identity.Identity {
+func writers(candidates []identity.Identity, dependent kube.Permission, verbs []string, owner kube.Resource) []identity.Identity {
 	candidates = slices.DeleteFunc(slices.Clone(candidates), func(id identity.Identity) bool {
 		return dependent.Resource != "" && !slices.ContainsFunc(verbs, func(verb string) bool {
 			dependent.Verb = verb
@@ -39,7 +39,7 @@ func writers(candidates []identity.Identity, dependent access.Permission, verbs 
 	})
 	onOwner := func(verb, sub string) func(identity.Identity) bool {
 		return func(id identity.Identity) bool {
-			return can(id, access.Permission{Verb: verb, Group: owner.Group, Resource: owner.Plural + sub})
+			return can(id, kube.Permission{Verb: verb, Group: owner.Group, Resource: owner.Plural + sub})
 		}
 	}
 	for _, likelier := range []func(identity.Identity) bool{

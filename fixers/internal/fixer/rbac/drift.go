@@ -5,12 +5,12 @@ import (
 	"strings"
 
 	"github.com/fixperms/fixperms/fixers/internal/access"
-	"github.com/fixperms/fixperms/fixers/internal/catalog"
 	"github.com/fixperms/fixperms/fixers/internal/denial"
 	"github.com/fixperms/fixperms/fixers/internal/fixer"
 	"github.com/fixperms/fixperms/fixers/internal/grant"
 	"github.com/fixperms/fixperms/fixers/internal/identity"
 	"github.com/fixperms/fixperms/fixers/internal/install"
+	"github.com/fixperms/fixperms/fixers/internal/kube"
 	"github.com/fixperms/fixperms/fixers/internal/text"
 	"github.com/fixperms/fixperms/fixers/internal/tree"
 	"github.com/fixperms/fixperms/fixers/plan"
@@ -112,13 +112,13 @@ func (d drift) request(env fixer.Env, account *access.Account) grant.Request {
 		if marked := grant.MarkerRules(h.Role); account.Model.Install.Uses(h.Role.Path()) {
 			source, rules = "A marker", marked
 		}
-		for _, p := range access.Permissions(rules...) {
+		for _, p := range kube.Permissions(rules...) {
 			verbs, why := []string{p.Verb}, source+" gives it."
 			if p.Verb == "*" {
 				verbs, why = []string{"get", "list", "watch"}, source+" gives `*`. Only reading is copied: add by hand the writes that it needs."
 			}
 			for _, p.Verb = range verbs {
-				unreachable := request.Scope != grant.Cluster && catalog.ClusterScoped(env.Repo, p.Group, p.Resource)
+				unreachable := request.Scope != grant.Cluster && env.Repo.ScopeOf(p.Group, p.Resource) == kube.ClusterScoped
 				if !p.In(held) && !unreachable && grant.Permitted(env.Policy, p) && plausible(p) {
 					request.Add(grant.Need{Permission: p, Why: why})
 				}
@@ -154,7 +154,7 @@ func (d drift) propose(env fixer.Env) fixer.Proposal {
 	}
 	p.Diagnosis = []string{"The permissions of " + text.Code(d.name) + " come from " + source + ". In " + stale.String() + " it lacks rules on " + text.Codes(targetsOf(request)...) + "."}
 	// Nobody was refused these yet, and a copy may leave one out on purpose.
-	var sensitive []access.Permission
+	var sensitive []kube.Permission
 	request.Needs = slices.DeleteFunc(request.Needs, func(need grant.Need) bool {
 		if grant.Danger(need.Permission) == "" {
 			return false
@@ -163,7 +163,7 @@ func (d drift) propose(env fixer.Env) fixer.Proposal {
 		return true
 	})
 	if len(sensitive) > 0 {
-		p.Next = []string{"Add by hand, if this copy needs them, the sensitive grants that an audit never copies: " + access.Describe(sensitive) + "."}
+		p.Next = []string{"Add by hand, if this copy needs them, the sensitive grants that an audit never copies: " + kube.Describe(sensitive) + "."}
 	}
 	if len(request.Needs) == 0 {
 		return p.Decline(plan.Disallowed)
@@ -173,10 +173,10 @@ func (d drift) propose(env fixer.Env) fixer.Proposal {
 
 // plausible rules out what no request can miss: misspelt names, a resource in the wrong group,
 // and a list of subresources.
-func plausible(p access.Permission) bool {
+func plausible(p kube.Permission) bool {
 	resource, sub, _ := strings.Cut(p.Resource, "/")
-	_, valid := denial.Denial{Permissions: []access.Permission{p}}.Validate()
-	return valid && catalog.MayExist(p.Group, resource) && (sub == "" || p.Verb != "list" && p.Verb != "watch")
+	_, valid := denial.Denial{Permissions: []kube.Permission{p}}.Validate()
+	return valid && kube.MayExist(p.Group, resource) && (sub == "" || p.Verb != "list" && p.Verb != "watch")
 }
 
 // sharing returns the model with those of the other installs that use one of its roles' files.

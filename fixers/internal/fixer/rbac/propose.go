@@ -5,11 +5,10 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/fixperms/fixperms/fixers/internal/access"
-	"github.com/fixperms/fixperms/fixers/internal/catalog"
 	"github.com/fixperms/fixperms/fixers/internal/fixer"
 	"github.com/fixperms/fixperms/fixers/internal/grant"
 	"github.com/fixperms/fixperms/fixers/internal/identity"
+	"github.com/fixperms/fixperms/fixers/internal/kube"
 	"github.com/fixperms/fixperms/fixers/internal/text"
 	"github.com/fixperms/fixperms/fixers/plan"
 )
@@ -52,12 +51,12 @@ func (r refusal) propose(env fixer.Env) fixer.Proposal {
 
 // summary words the permissions shortly enough for a title.
 func (r refusal) summary() string {
-	rules := access.Rules(r.Permissions)
+	rules := kube.Rules(r.Permissions)
 	switch {
 	case len(rules) == 0:
 		return "a request"
 	case len(rules) == 1 && len(rules[0].Verbs) <= 3:
-		return access.Describe(r.Permissions)
+		return kube.Describe(r.Permissions)
 	case len(rules) == 1:
 		return strconv.Itoa(len(rules[0].Verbs)) + " verbs on " + text.Code(r.Permissions[0].Target())
 	}
@@ -90,7 +89,7 @@ func (r *refusal) complete(env fixer.Env, p fixer.Proposal) (fixer.Proposal, boo
 	}
 	if r.GroupUnknown {
 		parent, _, _ := strings.Cut(r.Permissions[0].Resource, "/")
-		resource, known := catalog.Lookup(env.Repo, parent)
+		resource, known := env.Repo.Resource(parent)
 		if !known {
 			return p.Decline(plan.Unclear, "The error is cut off before it names the API group of "+text.Code(parent)+"."), false
 		}
@@ -123,13 +122,13 @@ func (r refusal) request(env fixer.Env) grant.Request {
 	for _, p := range r.Permissions {
 		request.Needs = append(request.Needs, grant.Need{Permission: p, Why: why})
 	}
-	hasNamespace := func(p access.Permission) bool {
+	hasNamespace := func(p kube.Permission) bool {
 		// Only a list or a watch can span namespaces, so any other call at cluster scope suggests a resource that has none.
 		single := r.ClusterScope && !r.Escalation && (len(r.objects) > 0 || p.Verb == "create")
-		return !catalog.ClusterScoped(env.Repo, p.Group, p.Resource) && (!single || catalog.Namespaced(env.Repo, p.Group, p.Resource))
+		return env.Repo.ScopeOf(p.Group, p.Resource) != kube.ClusterScoped && (!single || env.Repo.ScopeOf(p.Group, p.Resource) == kube.Namespaced)
 	}
 	unscoped := !r.Escalation && r.Namespace == ""
-	if slices.ContainsFunc(r.Permissions, access.Permission.IsURL) { // no Role can hold one
+	if slices.ContainsFunc(r.Permissions, kube.Permission.IsURL) { // no Role can hold one
 		request.Scope = grant.Cluster
 	}
 	if (request.Scope == grant.Cluster || unscoped) && !slices.ContainsFunc(r.Permissions, hasNamespace) {

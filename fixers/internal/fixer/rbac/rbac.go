@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fixperms/fixperms/fixers/internal/access"
 	"github.com/fixperms/fixperms/fixers/internal/denial"
 	"github.com/fixperms/fixperms/fixers/internal/fixer"
 	"github.com/fixperms/fixperms/fixers/internal/grant"
+	"github.com/fixperms/fixperms/fixers/internal/kube"
 	"github.com/fixperms/fixperms/fixers/internal/report"
 )
 
@@ -74,8 +74,8 @@ func (r *refusal) isFragmentOf(whole *refusal) bool {
 		return false
 	}
 	return len(r.Permissions) == 0 || (whole.ClusterScope || whole.Namespace != "") && r.Permissions[0].Resource == whole.Permissions[0].Resource &&
-		!slices.ContainsFunc(r.Permissions, func(p access.Permission) bool {
-			return !slices.ContainsFunc(whole.Permissions, func(other access.Permission) bool { return other.Verb == p.Verb })
+		!slices.ContainsFunc(r.Permissions, func(p kube.Permission) bool {
+			return !slices.ContainsFunc(whole.Permissions, func(other kube.Permission) bool { return other.Verb == p.Verb })
 		})
 }
 

@@ -9,10 +9,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fixperms/fixperms/fixers/internal/catalog"
 	"github.com/fixperms/fixperms/fixers/internal/fixer"
 	"github.com/fixperms/fixperms/fixers/internal/gosrc"
 	"github.com/fixperms/fixperms/fixers/internal/install"
+	"github.com/fixperms/fixperms/fixers/internal/kube"
 	"github.com/fixperms/fixperms/fixers/internal/text"
 	"github.com/fixperms/fixperms/fixers/internal/tree"
 	"github.com/fixperms/fixperms/fixers/plan"
@@ -50,7 +50,7 @@ func markedInGo(repo *install.Repo, manifests []definition) []definition {
 					continue
 				}
 				crd := definition{kind: typeBelow(file, comment), path: file.Path, inAll: true}
-				crd.Group, crd.Resource = packageGroup(repo, file), catalog.Plural(crd.kind)
+				crd.Group, crd.Resource = packageGroup(repo, file), kube.Plural(crd.kind)
 				if found := pathArgument.FindStringSubmatch(comment.Text); found != nil {
 					crd.Resource = found[1]
 				}

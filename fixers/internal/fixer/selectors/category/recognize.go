@@ -7,10 +7,10 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/fixperms/fixperms/fixers/internal/access"
 	"github.com/fixperms/fixperms/fixers/internal/denial"
 	"github.com/fixperms/fixperms/fixers/internal/fixer"
 	"github.com/fixperms/fixperms/fixers/internal/fixer/selectors/kubecmd"
+	"github.com/fixperms/fixperms/fixers/internal/kube"
 	"github.com/fixperms/fixperms/fixers/internal/report"
 	"github.com/fixperms/fixperms/fixers/internal/tree"
 )
@@ -76,7 +76,7 @@ func toolDenials(r *report.Report) []denial.Denial {
 	for _, match := range r.Find(cutShort) {
 		if !strings.Contains(r.Text[match.End:min(match.End+300, len(r.Text))], "cannot") {
 			kind := schema.ParseGroupResource(match.Group("kind"))
-			denials = append(denials, denial.Denial{Span: match.Span, Permissions: []access.Permission{{Verb: "list", Group: kind.Group, Resource: kind.Resource}}})
+			denials = append(denials, denial.Denial{Span: match.Span, Permissions: []kube.Permission{{Verb: "list", Group: kind.Group, Resource: kind.Resource}}})
 		}
 	}
 	return denials

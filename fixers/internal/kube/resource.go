@@ -1,5 +1,4 @@
-// Package catalog knows which resources exist: those built into Kubernetes and OpenShift, and a repository's own.
-package catalog
+package kube
 
 import (
 	"cmp"
@@ -10,8 +9,6 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/kubernetes/scheme"
-
-	"github.com/fixperms/fixperms/fixers/internal/install"
 )
 
 // A Resource is a kind of object, as RBAC names it.
@@ -39,31 +36,13 @@ var builtin = sync.OnceValue(func() []Resource {
 	return slices.Compact(resources)
 })
 
-// Own lists the resources that the repository's CRDs define.
-func Own(repo *install.Repo) []Resource {
-	var own []Resource
-	for _, crd := range repo.CRDs() {
-		if resource := (Resource{crd.Group, crd.Plural, crd.Kind}); !slices.Contains(own, resource) {
-			own = append(own, resource)
-		}
-	}
-	return own
-}
-
 // Builtin returns the built-in resource of that kind or plural.
 func Builtin(name string) (Resource, bool) {
-	return find(builtin(), name)
+	return Find(builtin(), name)
 }
 
-// Lookup returns the built-in resource of that kind or plural, or else the repository's.
-func Lookup(repo *install.Repo, name string) (Resource, bool) {
-	if resource, ok := Builtin(name); ok {
-		return resource, true
-	}
-	return find(Own(repo), name)
-}
-
-func find(resources []Resource, name string) (Resource, bool) {
+// Find returns the first of the resources with that kind or plural.
+func Find(resources []Resource, name string) (Resource, bool) {
 	for _, resource := range resources {
 		if strings.EqualFold(resource.Kind, name) || resource.Plural == name {
 			return resource, true
@@ -77,10 +56,15 @@ func MayExist(group, plural string) bool {
 	return !scheme.Scheme.IsGroupRegistered(group) || slices.ContainsFunc(builtin(), func(r Resource) bool { return r.Group == group && r.Plural == plural })
 }
 
+// IsBuiltinGroup reports whether every API server serves the group.
+func IsBuiltinGroup(group string) bool {
+	return scheme.Scheme.IsGroupRegistered(group) || group == "apiextensions.k8s.io" || group == "apiregistration.k8s.io"
+}
+
 // IsCustomGroup reports whether an API group is some project's own, and not the platform's.
 func IsCustomGroup(group string) bool {
 	return strings.Contains(group, ".") && !strings.HasSuffix(group, ".openshift.io") && !strings.HasSuffix(group, ".coreos.com") &&
-		group != "cert-manager.io" && group != "apiextensions.k8s.io" && group != "apiregistration.k8s.io" && !scheme.Scheme.IsGroupRegistered(group)
+		group != "cert-manager.io" && !IsBuiltinGroup(group)
 }
 
 // clusterScoped lists, by group, the platform's resources that have no namespace. "*" is all of a group.
@@ -115,21 +99,26 @@ var clusterScoped = map[string]string{
 	"user.openshift.io":            "*",
 }
 
-// Namespaced reports whether a resource, or a subresource's parent, is known to have a namespace.
-func Namespaced(repo *install.Repo, group, resource string) bool {
-	parent, _, _ := strings.Cut(resource, "/")
-	known := func(r Resource) bool { return r.Group == group && r.Plural == parent }
-	_, listed := clusterScoped[group]
-	return !ClusterScoped(repo, group, resource) && (listed || slices.ContainsFunc(builtin(), known) || IsCustomGroup(group) && slices.ContainsFunc(Own(repo), known))
-}
+// A Scope says whether the objects of a resource have a namespace.
+type Scope int
 
-// ClusterScoped reports whether a resource, or a subresource's parent, is known to have no namespace.
-func ClusterScoped(repo *install.Repo, group, resource string) bool {
+// The scopes.
+const (
+	UnknownScope Scope = iota
+	Namespaced
+	ClusterScoped
+)
+
+// ScopeOf returns the scope of one of the platform's resources, or of a subresource's parent.
+// A non-resource URL has no namespace.
+func ScopeOf(group, resource string) Scope {
 	parent, _, _ := strings.Cut(resource, "/")
-	if listed, known := clusterScoped[group]; known || parent == "" {
-		return parent == "" || listed == "*" || slices.Contains(strings.Fields(listed), parent)
+	listed, known := clusterScoped[group]
+	switch {
+	case parent == "" || listed == "*" || slices.Contains(strings.Fields(listed), parent):
+		return ClusterScoped
+	case known || scheme.Scheme.IsGroupRegistered(group) && MayExist(group, parent):
+		return Namespaced
 	}
-	return IsCustomGroup(group) && slices.ContainsFunc(repo.CRDs(), func(crd install.CRD) bool {
-		return crd.Group == group && crd.Plural == parent && crd.ClusterScoped
-	})
+	return UnknownScope
 }
