@@ -1,8 +1,11 @@
 package grant
 
 import (
+	"cmp"
 	"slices"
 	"strings"
+
+	rbacv1 "k8s.io/api/rbac/v1"
 
 	"github.com/fixperms/fixperms/fixers/internal/access"
 	"github.com/fixperms/fixperms/fixers/internal/fixer"
@@ -149,11 +152,27 @@ func (p *planner) listGrant(need Need, t target) {
 		wide := t.ClusterWide || holder != nil && t.Role != nil && slices.ContainsFunc(holder.Holdings, func(h access.Holding) bool {
 			return h.ClusterWide && (h.Role.SameSource(t.Role) || slices.ContainsFunc(h.Role.Feeders, t.Role.SameSource))
 		})
+		danger := Danger(need.Permission)
+		if Ordinary(p.env.Repo, need.Permission, heldBefore(holder, wide)) {
+			danger = ""
+		}
 		p.addGrant(plan.Grant{
 			Account: name, Verb: need.Verb, Group: need.Group, Resource: need.Resource, Names: strings.Fields(need.Name),
-			ClusterWide: wide, Why: why, Danger: Danger(need.Permission),
+			ClusterWide: wide, Why: why, Danger: danger,
 		})
 	}
+}
+
+// heldBefore returns what an account held in that scope before any edit of the plan.
+func heldBefore(account *access.Account, clusterWide bool) []rbacv1.PolicyRule {
+	if account == nil {
+		return nil
+	}
+	in := account.Model.Install
+	if account = access.Read(in.Repo.Original().Same(in)).Account(account.Name); clusterWide {
+		return account.ClusterRules()
+	}
+	return account.Rules()
 }
 
 // holdersOf lists the accounts that hold a role, in its own install and in others that share its file.
@@ -173,6 +192,7 @@ func (p *planner) addGrant(grant plan.Grant) {
 	for i, known := range p.proposal.Grants {
 		if known.Account == grant.Account && known.Verb == grant.Verb && known.Group == grant.Group && known.Resource == grant.Resource &&
 			(len(known.Names) == 0) == (len(grant.Names) == 0) {
+			p.proposal.Grants[i].Danger = cmp.Or(known.Danger, grant.Danger)
 			p.proposal.Grants[i].ClusterWide = known.ClusterWide || grant.ClusterWide
 			p.proposal.Grants[i].Names = slices.Compact(slices.Sorted(slices.Values(append(known.Names, grant.Names...))))
 			return

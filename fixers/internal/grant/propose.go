@@ -161,7 +161,7 @@ func (p *planner) keepToNames() {
 
 // copyVerbs adds the named verbs that a live copy which works holds on the very same resource.
 func (p *planner) copyVerbs() {
-	if slices.ContainsFunc(p.Required(), func(need kube.Permission) bool { return Danger(need) != "" || need.Resource == "secrets" }) {
+	if slices.ContainsFunc(p.Required(), func(need kube.Permission) bool { return !Ordinary(p.env.Repo, need, nil) }) {
 		return
 	}
 	for _, account := range p.id.Accounts {
@@ -173,7 +173,7 @@ func (p *planner) copyVerbs() {
 			same := slices.ContainsFunc(p.Required(), func(need kube.Permission) bool {
 				return need.Group == held.Group && need.Resource == held.Resource && need.Name == held.Name
 			})
-			if same && Danger(held) == "" && slices.Contains(verbOrder, held.Verb) {
+			if same && Ordinary(p.env.Repo, held, nil) && slices.Contains(verbOrder, held.Verb) {
 				p.Add(Need{Permission: held, Extra: true, Why: text.Code(role.Path()) + " gives it for the same resource."})
 			}
 		}

@@ -2,6 +2,7 @@ package install
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -51,6 +52,40 @@ func (r *Repo) OwnResources() []kube.Resource {
 		}
 	}
 	return own
+}
+
+var groupMarker = regexp.MustCompile(`(?m)^//\s*\+groupName=([\w.-]+)`)
+
+// OwnGroups lists the API groups that the repository defines: those that its Go types declare, or
+// where none does, those of its CRDs. A CRD beside declared groups is a copy of another project's.
+func (r *Repo) OwnGroups() []string {
+	if r.ownGroups != nil {
+		return *r.ownGroups
+	}
+	var groups []string
+	for _, name := range r.Containing(tree.IsGoProgram, "+groupName=") {
+		for _, found := range groupMarker.FindAllStringSubmatch(r.Text(name), -1) {
+			groups = append(groups, found[1])
+		}
+	}
+	if len(groups) == 0 {
+		for _, crd := range r.CRDs() {
+			groups = append(groups, crd.Group)
+		}
+	}
+	groups = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(groups))), kube.IsPlatformGroup)
+	r.ownGroups = &groups
+	return groups
+}
+
+// Owns reports whether the resource is one of the repository's own kinds.
+func (r *Repo) Owns(group, plural string) bool {
+	if kube.IsPlatformGroup(group) || !slices.Contains(r.OwnGroups(), group) {
+		return false
+	}
+	ofGroup := slices.DeleteFunc(r.OwnResources(), func(own kube.Resource) bool { return own.Group != group })
+	_, defined := kube.Find(ofGroup, plural)
+	return defined || len(ofGroup) == 0 // a build may generate the CRDs
 }
 
 // Resource returns the built-in resource of that kind or plural, or else the repository's.

@@ -32,6 +32,7 @@ type shared struct {
 	recipes    []*recipe
 	generators *[]markers.Generator
 	crds       *[]CRD
+	ownGroups  *[]string
 	docs       map[fileVersion][]*yamldoc.Doc
 	contents   map[recipeVersion]*content
 	modes      map[modeKey]*recipe
@@ -64,6 +65,9 @@ func (r *Repo) With(edits []text.Edit) (*Repo, error) {
 	}
 	return &Repo{Tree: edited, shared: r.shared, installs: map[*recipe]*Install{}}, nil
 }
+
+// Original returns the repository with no edits made.
+func (r *Repo) Original() *Repo { return r.original }
 
 // Installs lists every install, live or not, in the order of their paths.
 func (r *Repo) Installs() []*Install {

@@ -61,6 +61,13 @@ func IsBuiltinGroup(group string) bool {
 	return scheme.Scheme.IsGroupRegistered(group) || group == "apiextensions.k8s.io" || group == "apiregistration.k8s.io"
 }
 
+// IsPlatformGroup reports whether the group is Kubernetes' own or a well-known add-on's. A
+// repository may hold a copy of such a CRD, and does not own it.
+func IsPlatformGroup(group string) bool {
+	_, listed := clusterScoped[group]
+	return listed || IsBuiltinGroup(group)
+}
+
 // IsCustomGroup reports whether an API group is some project's own, and not the platform's.
 func IsCustomGroup(group string) bool {
 	return strings.Contains(group, ".") && !strings.HasSuffix(group, ".openshift.io") && !strings.HasSuffix(group, ".coreos.com") &&

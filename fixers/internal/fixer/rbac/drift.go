@@ -156,7 +156,7 @@ func (d drift) propose(env fixer.Env) fixer.Proposal {
 	// Nobody was refused these yet, and a copy may leave one out on purpose.
 	var sensitive []kube.Permission
 	request.Needs = slices.DeleteFunc(request.Needs, func(need grant.Need) bool {
-		if grant.Danger(need.Permission) == "" {
+		if grant.Ordinary(env.Repo, need.Permission, nil) {
 			return false
 		}
 		sensitive = append(sensitive, need.Permission)
