@@ -47,7 +47,7 @@ var (
 	scope = `(?: in (?: the namespace | project ) ` + quoted("namespace") + ` | (?P<cluster> at the cluster scope | in the cluster ) )`
 
 	forbidden = report.Wrapped(`User ` + quoted("user") + ` cannot (?:
-		  (?P<verb> [a-z*-]{1,24}? ) resource ` + quoted("resource") + ` (?: in API group ` + quoted("group") + ` )? ` + scope + `?
+		  (?P<verb> [a-z*-]{1,24}? | impersonate [a-z:-]{1,48}? ) resource ` + quoted("resource") + ` (?: in API group ` + quoted("group") + ` )? ` + scope + `?
 		| (?P<verb> [a-z]{1,24}? ) path ` + quoted("path") + `
 		| ` + quoted("verb") + ` on ` + quoted("path") + `
 		| ` + quoted("verb") + quoted("qualified") + ` with name ` + quoted("object") + scope + `

@@ -40,6 +40,21 @@ var escaping = []rewrite{
 	{"''", regexp.MustCompile(`(\w)''(\w)`), "$1'$2"},
 }
 
+// stressed is what emphasis can enclose. Its quotes come in pairs, so that a wildcard ends nothing.
+const stressed = `((?:[\pL\d(]|"[^"\n]*")(?:(?:[^*"\n]|"[^"\n]*")*?(?:[^*"\s/]|"[^"\n]*"))?)`
+
+// emphasis removes the marks with which people stress words. Wildcards, pointer types, masked
+// secrets (***) and names such as /app/__pycache__ use the same characters, and keep them.
+var emphasis = []rewrite{
+	{"</", regexp.MustCompile(`</?(?:b|i|u|em|strong|mark|code|ins)>`), ""},
+	{"**", regexp.MustCompile(`(^|[^*/\w])\*\*([^*\s/](?:\*?[^*])*?)\*\*($|[^*])`), "$1$2$3"},
+	{"***", regexp.MustCompile(`(^|\s)\*{3}` + stressed + `\*{3}($|[\s.,:;])`), "$1$2$3"},
+	{"*", regexp.MustCompile(`(^|\s)\*` + stressed + `\*($|[\s.,:;])`), "$1$2$3"},
+	{"__", regexp.MustCompile(`(^|\s)__` + stressed + `__($|[\s.,;])`), "$1$2$3"},
+	{"_", regexp.MustCompile(`(^|\s)_` + stressed + `_($|[\s.,;])`), "$1$2$3"},
+	{`"*`, regexp.MustCompile(`"\*(\w[\w.:/-]*\w)\*"`), `"$1"`},
+}
+
 var (
 	codePoint  = regexp.MustCompile(`\\+(?:u[0-9a-fA-F]{4}|x22|x27)`)
 	typography = strings.NewReplacer(
@@ -56,7 +71,9 @@ func normalize(raw string) string {
 		return string(rune(code))
 	})
 	clean = html.UnescapeString(html.UnescapeString(clean)) // the server escapes once, and a page again
-	return strings.ToValidUTF8(applyAll(escaping, typography.Replace(clean)), "")
+	clean = applyAll(escaping, typography.Replace(clean))
+	clean = applyAll(emphasis, applyAll(emphasis, clean)) // neighbours share the space between them
+	return strings.ToValidUTF8(clean, "")
 }
 
 func applyAll(rewrites []rewrite, content string) string {

@@ -11,10 +11,10 @@ import (
 
 // A Report is one issue, comment or log.
 type Report struct {
-	// Text is the report without colours, quote marks, boxes, links, entities and escapes.
+	// Text is the report without colours, quote marks, boxes, links, emphasis, entities and escapes.
 	Text string
 
-	squeezed string  // Text without white space
+	squeezed string  // Text without white space and backticks
 	origin   []int32 // the offset in Text of each byte of squeezed
 	claimed  []Span
 }
@@ -28,7 +28,7 @@ func New(raw string) *Report {
 	squeezed := make([]byte, 0, len(r.Text))
 	r.origin = make([]int32, 0, len(r.Text))
 	for i := range len(r.Text) {
-		if c := r.Text[i]; c > ' ' {
+		if c := r.Text[i]; c > ' ' && c != '`' {
 			squeezed = append(squeezed, c)
 			r.origin = append(r.origin, int32(i))
 		}
