@@ -55,12 +55,12 @@ func TestEventWorksWithAToken(t *testing.T) {
 
 			repo.Comment(issue, maintainer, "/fix-perms rebase")
 			s.check(run())
-			if status := repo.Issue(issue).Comments[1]; status.Author != login || !strings.Contains(status.Body, "Rebuilt") {
+			if status := repo.Issue(issue).Comments[3]; status.Author != login || !strings.Contains(status.Body, "Rebuilt") {
 				t.Errorf("the status is %+v", status)
 			}
 
 			repo.Comment(issue, maintainer, "/fix-perms\ndenied: "+toy.TooBig)
-			if err := run(); err == nil || !strings.Contains(repo.Issue(issue).Comments[1].Body, "past a limit") {
+			if err := run(); err == nil || !strings.Contains(repo.Issue(issue).Comments[5].Body, "past a limit") {
 				t.Errorf("a job that fails must answer and fail the step, but the error is %v", err)
 			}
 		})

@@ -90,30 +90,6 @@ func (r Remote) fetch(ctx context.Context, ref string) (*Snapshot, error) {
 	return newSnapshot(objects, commit, r.Limits)
 }
 
-// Replace moves a branch to a commit that the server already has, but only if the branch is still
-// at old. GitHub's API cannot make that a condition of a forced update, and git's protocol can.
-func (r Remote) Replace(ctx context.Context, branch, old, commit string) error {
-	endpoint, err := transport.NewEndpoint(r.URL)
-	if err != nil {
-		return retry.Final(err)
-	}
-	session, err := githttp.NewClient(r.Client).NewReceivePackSession(endpoint, nil)
-	if err != nil {
-		return err
-	}
-	request := packp.NewReferenceUpdateRequest()
-	request.Commands = []*packp.Command{{Name: plumbing.NewBranchReferenceName(branch), Old: plumbing.NewHash(old), New: plumbing.NewHash(commit)}}
-	request.Packfile = emptyPack()
-	if err := request.Capabilities.Set(capability.ReportStatus); err != nil {
-		return err
-	}
-	report, err := session.ReceivePack(ctx, request)
-	if err != nil && report != nil {
-		return retry.Finalf("the branch `%s` has moved, or a rule forbids rewriting it: %w", branch, err)
-	}
-	return classify(err)
-}
-
 // classify digs out the error that go-git hides, and marks those that will not pass.
 func classify(err error) error {
 	if hidden, found := errors.AsType[*plumbing.UnexpectedError](err); found {

@@ -102,16 +102,3 @@ func TestLimits(t *testing.T) {
 		}
 	}
 }
-
-func TestReplaceHoldsALease(t *testing.T) {
-	repo, remote := serve(t, standin.Files{"file": "0"})
-	old := repo.Push("someone", "topic", standin.Files{"file": "1"})
-	moved := repo.Push("someone", "topic", standin.Files{"file": "2"})
-	other := repo.Push("someone", "other", standin.Files{"file": "3"})
-	if err := remote.Replace(t.Context(), "topic", old, other); !retry.IsFinal(err) || repo.File("topic", "file") != "2" {
-		t.Errorf("replacing a branch that has moved gives %v", err)
-	}
-	if err := remote.Replace(t.Context(), "topic", moved, other); err != nil || repo.File("topic", "file") != "3" {
-		t.Errorf("replacing a branch gives %v", err)
-	}
-}

@@ -130,10 +130,3 @@ func (p *pack) apply(delta, base *packed) error {
 	p.index(delta)
 	return nil
 }
-
-// emptyPack returns a packfile of version 2 with no objects.
-func emptyPack() io.ReadCloser {
-	header := []byte("PACK\x00\x00\x00\x02\x00\x00\x00\x00")
-	sum := sha1.Sum(header)
-	return io.NopCloser(bytes.NewReader(append(header, sum[:]...)))
-}

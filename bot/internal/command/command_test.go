@@ -132,3 +132,26 @@ func FuzzCommand(f *testing.F) {
 		}
 	})
 }
+
+func TestNearMisses(t *testing.T) {
+	for comment, want := range map[string]string{
+		"/fix-perms.":              "`/fix-perms.` is not",
+		"Thanks.\r\n/fixperms\r\n": "`/fixperms` is not",
+		"/fix perms dry-run":       "`/fix perms` is not",
+		"/fix–perms":               "`/fix–perms` is not",
+		"/Fix_Perm, please":        "`/Fix_Perm,` is not",
+		"/fix-permissions":         "`/fix-permissions` is not",
+		"**/fix-perms**":           "`**/fix-perms**` is not",
+		"> quoted\n/fix-perms":     "blank line",
+	} {
+		_, isCommand := Find(comment)
+		if hint, _ := NearMiss(comment); isCommand || !Possible(comment) || !strings.Contains(hint, want) {
+			t.Errorf("%q gets the hint %q, want %q", comment, hint, want)
+		}
+	}
+	for _, comment := range []string{"/fix-perf", "/fix-permsx", "/fixperms/config.yml", "/lgtm", "> /fixperms", "```\n/fixperms\n```", "see /fixperms"} {
+		if hint, found := NearMiss(comment); found {
+			t.Errorf("%q gets the hint %q", comment, hint)
+		}
+	}
+}

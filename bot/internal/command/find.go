@@ -25,37 +25,57 @@ var (
 	deepNesting = regexp.MustCompile(`(?m)^([ \t>*+\d.)-]{100})[ \t>*+\d.)-]+`)
 )
 
-// Possible reports whether a comment may hold a command, without reading its Markdown.
-func Possible(comment string) bool { return commandLine.MatchString(comment) }
+// Possible reports whether a comment may hold a command or a near miss, without reading its Markdown.
+func Possible(comment string) bool {
+	for line := range strings.Lines(comment) {
+		if line = strings.TrimSuffix(line, "\n"); commandLine.MatchString(line) || misspelling(line) != "" {
+			return true
+		}
+	}
+	return false
+}
 
 // Find returns the arguments of a comment's first command: one that starts a line, outside
 // quotes, code and HTML.
 func Find(comment string) (arguments string, found bool) {
+	for _, line := range shownLines(comment) {
+		if match := commandLine.FindStringSubmatch(line.text); match != nil && !line.underQuote {
+			return strings.TrimSpace(match[1]), true
+		}
+	}
+	return "", false
+}
+
+// A shownLine is a line of a comment that starts with plain text.
+type shownLine struct {
+	text string
+	// underQuote is set where it has no quote mark, but Markdown counts it as part of the quote above.
+	underQuote bool
+}
+
+func shownLines(comment string) []shownLine {
 	comment = deepNesting.ReplaceAllString(strings.TrimPrefix(comment, "\uFEFF"), "$1")
 	source := []byte(closedHTML.ReplaceAllString(comment, "$0\n"))
-	_ = ast.Walk(markdown.Parse(text.NewReader(source)), func(node ast.Node, _ bool) (ast.WalkStatus, error) {
+	var lines []shownLine
+	quotes := 0
+	_ = ast.Walk(markdown.Parse(text.NewReader(source)), func(node ast.Node, entering bool) (ast.WalkStatus, error) {
 		switch node := node.(type) {
-		case *ast.Blockquote, *ast.CodeSpan:
+		case *ast.CodeSpan:
 			return ast.WalkSkipChildren, nil
+		case *ast.Blockquote:
+			if entering {
+				quotes++
+			} else {
+				quotes--
+			}
 		case *ast.Text: // code blocks and HTML hold none
-			if arguments, found = commandAt(source, node.Segment.Start); found {
-				return ast.WalkStop, nil
+			before := bytes.TrimRight(source[:node.Segment.Start], " ")
+			if entering && (len(before) == 0 || before[len(before)-1] == '\n') {
+				line, _, _ := bytes.Cut(source[len(before):], []byte("\n"))
+				lines = append(lines, shownLine{string(line), quotes > 0})
 			}
 		}
 		return ast.WalkContinue, nil
 	})
-	return arguments, found
-}
-
-func commandAt(source []byte, offset int) (arguments string, found bool) {
-	before := bytes.TrimRight(source[:offset], " ")
-	if len(before) > 0 && before[len(before)-1] != '\n' {
-		return "", false
-	}
-	line, _, _ := bytes.Cut(source[len(before):], []byte("\n"))
-	match := commandLine.FindSubmatch(line)
-	if match == nil {
-		return "", false
-	}
-	return strings.TrimSpace(string(match[1])), true
+	return lines
 }

@@ -27,6 +27,9 @@ const (
 	Pushed         Trigger = "push"
 )
 
+// Asked reports whether a person waits for an answer.
+func (t Trigger) Asked() bool { return t == Commented || t == Labelled }
+
 // An Event is a job's input. It waits in the queue as JSON, so a later release must still read it.
 // Its texts are as they stood when the event happened.
 type Event struct {
@@ -103,9 +106,9 @@ func (p *payload) trigger(name string) Trigger {
 		return Labelled
 	case action == "issues opened" && p.Issue.Body != "":
 		return IssueOpened
-	case action == "check_run completed" && p.CheckRun.Conclusion.Failed():
+	case action == "check_run completed" && p.CheckRun.MayHaveFailed():
 		return CheckFailed
-	case action == "workflow_run completed" && p.WorkflowRun.Conclusion.Failed():
+	case action == "workflow_run completed" && p.WorkflowRun.Conclusion.MayHaveFailed():
 		return WorkflowFailed
 	case name == "status" && p.Status.State.Failed() && p.Branch != "":
 		return StatusFailed

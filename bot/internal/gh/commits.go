@@ -25,13 +25,19 @@ type NewCommit struct {
 	Files              []File
 }
 
+// maxInline bounds the content that a tree's request carries, since a large request fails.
+const maxInline = 512 << 10
+
 // CreateCommit makes a commit that no branch has yet, and returns its hash. It names no author
 // or committer, for only then does GitHub sign it.
 func (r *Repo) CreateCommit(ctx context.Context, want NewCommit) (string, error) {
 	var entries []*github.TreeEntry
+	room := maxInline
 	for _, file := range want.Files {
 		entry := &github.TreeEntry{Path: &file.Path, Mode: &file.Mode, Type: new("blob"), Content: &file.Content}
-		if !utf8.ValidString(file.Content) { // JSON would alter such bytes
+		if len(file.Content) <= room && utf8.ValidString(file.Content) { // JSON would alter other bytes
+			room -= len(file.Content)
+		} else {
 			encoded := base64.StdEncoding.EncodeToString([]byte(file.Content))
 			blob, _, err := r.client.Git.CreateBlob(ctx, r.owner, r.name, &github.Blob{Content: &encoded, Encoding: new("base64")})
 			if err != nil {
@@ -60,7 +66,7 @@ func (r *Repo) CreateBranch(ctx context.Context, branch, commit string) error {
 	if says(err, "Reference already exists") {
 		return ErrBranchExists
 	}
-	return err
+	return blameWorkflows(err)
 }
 
 // AdvanceBranch moves a branch, but only forwards.
@@ -70,7 +76,7 @@ func (r *Repo) AdvanceBranch(ctx context.Context, branch, commit string) error {
 		// This is no refusal: someone has pushed, and the next attempt builds on their commit.
 		return errors.New(Explain(err))
 	}
-	return err
+	return blameWorkflows(err)
 }
 
 // A Commit is a commit, with the logins of the accounts that GitHub links to it.

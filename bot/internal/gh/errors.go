@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/google/go-github/v60/github"
@@ -23,7 +24,17 @@ func StatusOf(err error) int {
 // is no refusal, since the next attempt gets a new one.
 func Refused(err error) bool {
 	status := StatusOf(err)
-	return status/100 == 4 && status != http.StatusUnauthorized && status != http.StatusRequestTimeout
+	return status/100 == 4 && status != http.StatusUnauthorized && status != http.StatusRequestTimeout && !passes(err)
+}
+
+// passing holds the words of the 422s that GitHub gives while it has yet to catch up with a write.
+var passing = []string{unknownNode, "head is invalid", "Object does not exist", "Tree SHA does not exist", "your request timed out"}
+
+const unknownNode = "Could not resolve to a node"
+
+func passes(err error) bool {
+	return StatusOf(err) == http.StatusUnprocessableEntity &&
+		slices.ContainsFunc(passing, func(phrase string) bool { return strings.Contains(Explain(err), phrase) })
 }
 
 // Final reports whether trying again cannot help, because GitHub refused or for any other reason.
@@ -49,6 +60,29 @@ func Explain(err error) string {
 // says reports whether GitHub refused a call with a message that holds phrase.
 func says(err error, phrase string) bool {
 	return Refused(err) && strings.Contains(Explain(err), phrase)
+}
+
+// A workflowsError is a refusal of a branch, which the lack of the workflows permission explains.
+type workflowsError struct{ error }
+
+func (e workflowsError) Unwrap() error { return e.error }
+
+// blameWorkflows marks the refusal of a branch for a commit that the same token has just made.
+// The token can write contents, so the permission that it lacks is the one for workflows.
+func blameWorkflows(err error) error {
+	if Final(err) && (strings.Contains(Explain(err), "`workflows`") || strings.Contains(Explain(err), "Resource not accessible")) {
+		return workflowsError{err}
+	}
+	return err
+}
+
+// RefusedForWorkflows reports whether a branch was refused for the workflows on it.
+func RefusedForWorkflows(err error) bool { return errors.As(err, new(workflowsError)) }
+
+// RefusedByRule reports whether GitHub named a ruleset or a branch's protection.
+func RefusedByRule(err error) bool {
+	words := strings.ToLower(Explain(err))
+	return strings.Contains(words, "rule violations") || strings.Contains(words, "protected branch")
 }
 
 // WithRateLimit returns err as a [retry.RateLimitError] where go-github held a call back, which

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"path"
 	"strings"
 
 	"github.com/google/go-github/v60/github"
@@ -79,46 +80,29 @@ func (r *Repo) EditPull(ctx context.Context, number int, edit PullEdit) error {
 	return err
 }
 
-// RequestReviews asks people, and teams spelt ORGANISATION/TEAM, to review a pull request.
-func (r *Repo) RequestReviews(ctx context.Context, number int, reviewers []string) error {
+// ErrUnknownTeam says that the token cannot see a team.
+var ErrUnknownTeam = retry.Finalf("GitHub shows fixperms no such team")
+
+// RequestReviews asks people to review a pull request. If GitHub refuses one, it asks none.
+func (r *Repo) RequestReviews(ctx context.Context, number int, people []string) error {
+	return r.requestReviews(ctx, number, github.ReviewersRequest{Reviewers: people})
+}
+
+// RequestTeamReviews asks teams, spelt ORGANISATION/TEAM, in the same way.
+func (r *Repo) RequestTeamReviews(ctx context.Context, number int, teams []string) error {
 	var want github.ReviewersRequest
-	for _, reviewer := range reviewers {
-		if _, team, isTeam := strings.Cut(reviewer, "/"); isTeam {
-			want.TeamReviewers = append(want.TeamReviewers, team)
-		} else {
-			want.Reviewers = append(want.Reviewers, reviewer)
-		}
+	for _, team := range teams {
+		want.TeamReviewers = append(want.TeamReviewers, path.Base(team))
 	}
-	_, err := r.send(ctx, http.MethodPost, fmt.Sprintf("pulls/%d/requested_reviewers", number), want, nil)
+	err := r.requestReviews(ctx, number, want)
+	// The node that GitHub cannot find is a hidden team, unless it is the new pull request.
+	if passes(err) && strings.Contains(Explain(err), unknownNode) && !strings.Contains(Explain(err), "'PR_") {
+		return ErrUnknownTeam
+	}
 	return err
 }
 
-// MakeDraft turns an open pull request into a draft, which only GraphQL can do.
-func (r *Repo) MakeDraft(ctx context.Context, pull Pull) error {
-	// GraphQL is at /graphql beside a REST root of /, and at /api/graphql beside /api/v3.
-	request, err := r.client.NewRequest(http.MethodPost, "../graphql", struct {
-		Query     string            `json:"query"`
-		Variables map[string]string `json:"variables"`
-	}{
-		"mutation($id: ID!) { convertPullRequestToDraft(input: {pullRequestId: $id}) { clientMutationId } }",
-		map[string]string{"id": pull.NodeID},
-	})
-	if err != nil {
-		return err
-	}
-	var answer struct {
-		Errors []struct{ Type, Message string }
-	}
-	_, err = r.client.Do(ctx, request, &answer)
-	switch {
-	case Refused(err):
-		return ErrNotConverted
-	case err != nil || len(answer.Errors) == 0:
-		return err
-	case strings.Contains(strings.ToLower(answer.Errors[0].Message), "not supported"):
-		return ErrNoDrafts
-	case answer.Errors[0].Type == "RATE_LIMITED":
-		return errors.New("making a draft: " + answer.Errors[0].Message)
-	}
-	return ErrNotConverted
+func (r *Repo) requestReviews(ctx context.Context, number int, want github.ReviewersRequest) error {
+	_, err := r.send(ctx, http.MethodPost, fmt.Sprintf("pulls/%d/requested_reviewers", number), want, nil)
+	return err
 }

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
+	"strings"
 
 	"github.com/google/go-github/v60/github"
 
@@ -88,7 +89,7 @@ func (r *Repo) Signature(ctx context.Context) (string, error) {
 
 // send makes a call on a path below the repository's, and decodes the answer into result.
 func (r *Repo) send(ctx context.Context, method, path string, body, result any) (*github.Response, error) {
-	request, err := r.client.NewRequest(method, "repos/"+r.repository.FullName()+"/"+path, body)
+	request, err := r.client.NewRequest(method, strings.TrimSuffix("repos/"+r.repository.FullName()+"/"+path, "/"), body)
 	if err != nil {
 		return nil, err
 	}

@@ -95,18 +95,24 @@ func (p *pause) observe(response *http.Response) bool {
 }
 
 func isRateLimit(response *http.Response) bool {
-	if response.StatusCode != http.StatusForbidden {
-		return response.StatusCode == http.StatusTooManyRequests
+	switch response.StatusCode {
+	case http.StatusForbidden:
+		// Without a header, only the message tells a secondary limit from a missing permission.
+		_, named := namedWait(response.Header)
+		return named || bodyHolds(response, "rate limit")
+	case http.StatusUnprocessableEntity:
+		return bodyHolds(response, "was submitted too quickly")
 	}
-	if _, named := namedWait(response.Header); named {
-		return true
-	}
-	// Only the message tells a secondary limit from a missing permission.
+	return response.StatusCode == http.StatusTooManyRequests
+}
+
+// bodyHolds leaves the body to be read again.
+func bodyHolds(response *http.Response, phrase string) bool {
 	body, _ := io.ReadAll(io.LimitReader(response.Body, 1<<16))
 	_ = response.Body.Close()
 	message := string(body)
 	response.Body = io.NopCloser(strings.NewReader(message))
-	return strings.Contains(message, "rate limit")
+	return strings.Contains(message, phrase)
 }
 
 func namedWait(header http.Header) (time.Duration, bool) {

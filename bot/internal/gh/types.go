@@ -80,6 +80,9 @@ func (c Conclusion) Failed() bool {
 	return slices.Contains([]Conclusion{"failure", "timed_out", "startup_failure", "error"}, c)
 }
 
+// MayHaveFailed also holds of a cancellation, for that is how a job in Actions ends at its timeout.
+func (c Conclusion) MayHaveFailed() bool { return c.Failed() || c == "cancelled" }
+
 // A CheckRun is one check.
 type CheckRun struct {
 	ID         int64      `json:"id"`
@@ -103,6 +106,14 @@ type CheckRun struct {
 		Text        string `json:"text"`
 		Annotations int    `json:"annotations_count"`
 	} `json:"output"`
+}
+
+// InActions reports whether the check is a job in GitHub Actions.
+func (c CheckRun) InActions() bool { return c.App.Slug == "github-actions" }
+
+// MayHaveFailed reports whether the check failed, or has an annotation that may tell of a timeout.
+func (c CheckRun) MayHaveFailed() bool {
+	return c.Conclusion.Failed() || c.Conclusion.MayHaveFailed() && c.InActions() && c.Output.Annotations > 0
 }
 
 // A WorkflowRun is one run of a workflow in Actions.

@@ -58,8 +58,11 @@ func (j *job) identifyRun(ctx context.Context) (failedRun, error) {
 	workflow := e.WorkflowRun
 	read := func(ctx context.Context) ([]source.Source, error) { return j.reader.Run(ctx, workflow) }
 	if e.Trigger == event.CheckFailed {
+		if failed, err := j.reader.Failed(ctx, e.CheckRun); !failed {
+			return failedRun{}, err
+		}
 		read = func(ctx context.Context) ([]source.Source, error) { return j.reader.Check(ctx, e.CheckRun, workflow) }
-		if !source.InActions(e.CheckRun) {
+		if !e.CheckRun.InActions() {
 			return failedRun{e.CheckRun.Suite.Branch, e.CheckRun.Commit, read}, nil
 		}
 		var err error

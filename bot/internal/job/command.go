@@ -1,9 +1,11 @@
 package job
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"time"
 
 	"github.com/fixperms/fixperms/bot/internal/command"
@@ -23,8 +25,10 @@ type order struct {
 	// name is the same each time that the order is delivered.
 	name      string
 	arguments string
-	at        time.Time
-	origin    templates.Origin
+	// nearMiss is the hint for a comment that was only meant to be a command.
+	nearMiss string
+	at       time.Time
+	origin   templates.Origin
 }
 
 func readOrder(e *event.Event) (order, bool) {
@@ -32,9 +36,13 @@ func readOrder(e *event.Event) (order, bool) {
 		origin := templates.Origin{Author: e.Sender.Login, Place: "the `" + event.Label + "` label"}
 		return order{name: fmt.Sprint("label ", e.Issue.Updated.Unix()), at: e.Issue.Updated, origin: origin}, true
 	}
-	arguments, found := command.Find(e.Comment.Body)
 	origin := templates.Origin{Author: e.Sender.Login, Place: "the command", URL: e.Comment.URL}
-	return order{fmt.Sprint("comment ", e.Comment.ID), arguments, e.Comment.Created, origin}, found
+	o := order{name: fmt.Sprint("comment ", e.Comment.ID), at: e.Comment.Created, origin: origin}
+	var found bool
+	if o.arguments, found = command.Find(e.Comment.Body); !found {
+		o.nearMiss, found = command.NearMiss(e.Comment.Body)
+	}
+	return o, found
 }
 
 // serveCommand sees to it that a command gets one answer, whatever becomes of its work.
@@ -45,6 +53,11 @@ func (j *job) serveCommand(ctx context.Context) (Outcome, error) {
 	}
 	if err := j.connect(ctx); err != nil {
 		return Failed, err
+	}
+	if j.event.Trigger == event.Commented && o.nearMiss == "" {
+		if err := j.repo.React(ctx, j.event.Comment.ID, "eyes"); err != nil {
+			j.log.Warn("reacting to the command", "error", templates.Mask(err.Error())) // not worth an attempt
+		}
 	}
 	thread, err := status.Load(ctx, j.repo, j.event.Issue.Number, o.at)
 	if err != nil || thread.Answered(o.name) {
@@ -71,8 +84,7 @@ func (j *job) serveCommand(ctx context.Context) (Outcome, error) {
 	case Refused:
 		err = thread.Refuse(ctx, res.Reply)
 	default:
-		res.To = o.origin
-		err = thread.Answer(ctx, o.name, res.Reply)
+		err = deliver(ctx, o, thread, res.Reply)
 	}
 	if err != nil {
 		return Retried, err
@@ -80,12 +92,26 @@ func (j *job) serveCommand(ctx context.Context) (Outcome, error) {
 	return res.outcome, workErr
 }
 
+// deliver posts an answer, or a short one in its place if GitHub will not take that text.
+func deliver(ctx context.Context, o order, thread *status.Thread, reply templates.Reply) error {
+	reply.To = o.origin
+	err := thread.Answer(ctx, o.name, reply)
+	if !gh.Refused(err) || gh.StatusOf(err) != http.StatusUnprocessableEntity {
+		return err
+	}
+	short := templates.Notice{Name: "unsendable", Text: gh.Explain(err)}
+	for _, notice := range reply.Notices {
+		short.Pull = cmp.Or(short.Pull, notice.Pull)
+	}
+	return thread.Answer(ctx, o.name, templates.Reply{To: o.origin, Notices: []templates.Notice{short}})
+}
+
 func (j *job) reportDelay(ctx context.Context, o order, thread *status.Thread, cause error) error {
-	if j.attempt != delayedAt || !j.mayCommand { // a stranger must not replace the status
+	if j.attempt != delayedAt || !j.mayCommand { // a stranger gets no comment of their own
 		return nil
 	}
 	notice := templates.Notice{Name: "delayed", Text: gh.Explain(cause)}
-	if err := thread.Say(ctx, templates.Reply{To: o.origin, Notices: []templates.Notice{notice}}); !gh.Final(err) {
+	if err := thread.Delay(ctx, o.name, templates.Reply{To: o.origin, Notices: []templates.Notice{notice}}); !gh.Final(err) {
 		return err
 	}
 	return nil
@@ -98,14 +124,14 @@ func (j *job) obey(ctx context.Context, o order, thread *status.Thread) (result,
 		return result{}, err
 	case !canWrite && labelled: // an issue template may have added it
 		return result{outcome: Ignored}, nil
+	case !canWrite && o.nearMiss != "":
+		return result{outcome: Ignored}, nil
 	case !canWrite:
 		return result{Refused, answer(templates.Notice{Name: "no access"}).Reply}, nil
 	}
 	j.mayCommand, j.reader.WithoutFailingLogs = true, j.attempt > delayedAt
-	if !labelled {
-		if err := j.repo.React(ctx, j.event.Comment.ID, "eyes"); err != nil {
-			j.log.Warn("reacting to the command", "error", templates.Mask(err.Error())) // not worth an attempt
-		}
+	if o.nearMiss != "" {
+		return answer(templates.Notice{Name: "hint", Text: o.nearMiss}), nil
 	}
 
 	help := templates.Notice{Name: "help", List: j.Engine.AuditNames()}

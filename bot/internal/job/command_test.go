@@ -83,7 +83,7 @@ func TestOthersGetOneShortReply(t *testing.T) {
 	}
 }
 
-func TestRepeatsGiveOnePullRequestAndOneComment(t *testing.T) {
+func TestRepeatsGiveOnePullRequestAndOneAnswerEach(t *testing.T) {
 	w := newWorld(t)
 	issue := w.report("denied: pods")
 	w.Comment(issue, maintainer, "/fix-perms")
@@ -100,7 +100,6 @@ func TestRepeatsGiveOnePullRequestAndOneComment(t *testing.T) {
 	if got := w.commits(pull); got != 1 {
 		t.Errorf("the pull request has %d commits", got)
 	}
-	w.has(w.command(issue, "/fix-perms help"), "earlier: "+ref(pull.Number))
 }
 
 func TestAnswersWithoutAPullRequest(t *testing.T) {

@@ -29,7 +29,7 @@ func TestEveryCallMayFailOrLoseItsReply(t *testing.T) {
 				reached = false
 				withFault := func(issue int, comment string) string {
 					var calls atomic.Int32
-					w.Comment(issue, maintainer, comment)
+					asked := w.Comment(issue, maintainer, comment)
 					w.hub.Intercept(func(*http.Request) standin.Fault {
 						if calls.Add(1) == nth {
 							return fault
@@ -39,7 +39,7 @@ func TestEveryCallMayFailOrLoseItsReply(t *testing.T) {
 					w.finish(w.take()[0])
 					w.take()
 					reached = reached || calls.Load() >= nth
-					return w.status(issue)
+					return w.answerTo(issue, asked)
 				}
 				first, second := fmt.Sprint("first-", nth), fmt.Sprint("second-", nth)
 				issue := w.report("denied: " + first)

@@ -22,7 +22,7 @@ func (j *job) diagnoseIssue(ctx context.Context) (Outcome, error) {
 	if _, own := suggestionStamp.Read(issue.Body); own && issue.User.Login == j.repo.Login() {
 		return Ignored, nil
 	}
-	// A command may have been quicker, and its answer must stand.
+	// A command may have been quicker, and then its answer says it all.
 	thread, err := status.Load(ctx, j.repo, issue.Number, issue.Updated)
 	if err != nil || thread.HasStatus() {
 		return Ignored, err
@@ -35,7 +35,7 @@ func (j *job) diagnoseIssue(ctx context.Context) (Outcome, error) {
 	if err != nil || len(res.Notices) == 0 {
 		return Ignored, err
 	}
-	return res.outcome, thread.Say(ctx, res.Reply)
+	return res.outcome, thread.Notify(ctx, "diagnosis", res.Reply)
 }
 
 func (j *job) fixIssue(ctx context.Context, r request) (result, error) {

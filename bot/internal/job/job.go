@@ -178,6 +178,6 @@ func (j *job) loadSettings(ctx context.Context) error {
 	if j.settings, err = config.ParseRepository([]byte(content)); err != nil {
 		return retry.Final(settingsError{holder, err})
 	}
-	j.publisher = &pull.Publisher{Repo: j.repo, Remote: j.remote, Settings: j.settings}
+	j.publisher = &pull.Publisher{Repo: j.repo, Settings: j.settings}
 	return nil
 }

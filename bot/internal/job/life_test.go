@@ -129,13 +129,13 @@ func TestClosedUnmergedMeansNo(t *testing.T) {
 	issue := w.report("denied: pods\ndenied: jobs")
 	w.Comment(issue, maintainer, "/fix-perms")
 	w.settle()
-	w.Comment(issue, maintainer, "/fix-perms")
+	again := w.Comment(issue, maintainer, "/fix-perms")
 	stale := w.take()[0]
 	first := w.wantPulls(1)[0]
 	w.Close(first.Number)
 
 	w.finish(stale)
-	w.has(w.status(issue), "closed without being merged")
+	w.has(w.answerTo(issue, again), "closed without being merged")
 	w.RunWorkflow(standin.Run{Branch: "main"}, standin.Check{Name: "e2e", Log: "denied: jobs"})
 	w.settle()
 	w.wantPulls(1)

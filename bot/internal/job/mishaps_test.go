@@ -117,15 +117,18 @@ func TestAFailingCallThatIsNotNeededCostsNoAnswer(t *testing.T) {
 		w.failing("POST", "/labels", always, broken)
 		w.has(w.command(w.report("denied: pods"), "/fix-perms"), "Opened", "could not be added")
 	})
-	t.Run("editing a deleted status", func(t *testing.T) {
+	t.Run("editing a deleted notice of delay", func(t *testing.T) {
 		w := newWorld(t)
 		issue := w.report("denied: pods")
-		w.command(issue, "/fix-perms help")
-		w.failing("PATCH", "/comments/", 1, standin.Refuse(http.StatusNotFound, "Not Found"))
 		w.Comment(issue, maintainer, "/fix-perms")
-		w.settle()
-		comments := w.botComments(issue)
-		w.has(comments[len(comments)-1].Body, "Opened")
+		d := w.take()[0]
+		w.failing("POST", "/git/trees", 1, broken)
+		if _, err := w.runner.Run(t.Context(), d.id, d.event, 4); err == nil {
+			t.Fatal("the attempt did not fail")
+		}
+		w.failing("PATCH", "/comments/", 1, standin.Refuse(http.StatusNotFound, "Not Found"))
+		w.finish(d)
+		w.has(w.botComments(issue)[1].Body, "Opened")
 	})
 }
 

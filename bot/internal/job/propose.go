@@ -61,7 +61,7 @@ func (j *job) propose(ctx context.Context, r request, base *clone.Snapshot) (res
 	}
 	err = j.publish(ctx, r, ledger, base, fix, &res)
 	if gh.Final(err) { // a rule or a setting of the repository's, which a person can work around
-		res.suggest(templates.Notice{Name: "not published", Text: gh.Explain(err)}, r.inputs, fix.Plan, r.command)
+		res.suggest(notPublished(err), r.inputs, fix.Plan, r.command)
 		j.log.Warn("the fix could not be published", "error", templates.Mask(err.Error()))
 		return res, nil
 	}

@@ -56,12 +56,12 @@ func (j *job) publish(ctx context.Context, r request, ledger pull.Ledger, base *
 func (j *job) announce(ctx context.Context, number int, res *result) error {
 	res.outcome = Opened
 	res.add(templates.Notice{Name: "opened", Pull: number})
-	refused, err := j.publisher.Decorate(ctx, number)
+	missing, err := j.publisher.Decorate(ctx, number)
 	if _, limited := retry.RateLimited(gh.WithRateLimit(err)); err != nil && !limited && j.attempt >= j.Patience {
-		refused, err = []string{"The labels and reviewers could not be added. " + gh.Explain(err)}, nil
+		err = nil
 	}
-	if len(refused) > 0 {
-		res.add(templates.Notice{Name: "remarks", List: refused})
+	if len(missing) > 0 {
+		res.add(templates.Notice{Name: "remarks", List: missing})
 	}
 	return err
 }

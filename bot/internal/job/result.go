@@ -53,8 +53,23 @@ func (r *result) suggest(why templates.Notice, in inputs, p *plan.Plan, command 
 // failure is the answer to a request that could not be carried out.
 func failure(err error) result {
 	notice := templates.Notice{Name: "failed", Text: gh.Explain(err)}
+	if gh.RefusedForWorkflows(err) {
+		notice.Text += " The branch's workflows differ from the default branch's, and fixperms has no `workflows` permission."
+	}
 	if bad, found := errors.AsType[settingsError](err); found {
 		notice = templates.Notice{Name: "bad settings", Text: bad.repository, List: strings.Split(bad.Error(), "\n")}
 	}
 	return result{Failed, answer(notice).Reply}
+}
+
+// notPublished says why a fix is no pull request, and blames only what GitHub's answer shows.
+func notPublished(err error) templates.Notice {
+	notice := templates.Notice{Name: "not published", Text: gh.Explain(err)}
+	switch {
+	case gh.RefusedForWorkflows(err):
+		notice.Name = "refused for workflows"
+	case gh.RefusedByRule(err):
+		notice.Name = "refused by a rule"
+	}
+	return notice
 }

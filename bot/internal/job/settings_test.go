@@ -50,6 +50,7 @@ func TestPullRequestSettings(t *testing.T) {
 	w := newWorld(t, settings(`
 pull-requests: {labels: [rbac], reviewers: [maintainer, acme/platform], draft: true, branch-prefix: bot/}
 commits: {prefix: "fix:", sign-off: true}`))
+	w.hub.Approve("members", "read")
 	_, pull := w.fix("denied: pods")
 	if !pull.Draft || !slices.Equal(pull.Labels, []string{"rbac"}) || !slices.Equal(pull.Reviewers, []string{maintainer, "platform"}) {
 		t.Errorf("draft %v, labels %q, reviewers %q", pull.Draft, pull.Labels, pull.Reviewers)

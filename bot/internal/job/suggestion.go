@@ -35,10 +35,7 @@ func (j *job) tellPull(ctx context.Context, on gh.Pull, r request, res result) e
 	if res.Diagnosis != nil {
 		name = fmt.Sprintf("causes %.8x", sha256.Sum256(fmt.Append(nil, suggestedCauses(r, res))))
 	}
-	if thread.Answered(name) {
-		return nil
-	}
-	return thread.Answer(ctx, name, res.Reply)
+	return thread.Notify(ctx, name, res.Reply)
 }
 
 // suggestInIssue opens an issue for a suggestion that has no pull request to go on. The issue

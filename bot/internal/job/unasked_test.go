@@ -27,9 +27,11 @@ func TestANewIssueGetsOneDiagnosis(t *testing.T) {
 	w.has(w.status(issue), "can comment `/fix-perms`", "Allow pods")
 	w.wantPulls(0)
 
-	w.command(issue, "/fix-perms")
+	w.has(w.command(issue, "/fix-perms"), "Opened")
 	w.finish(opened)
-	w.has(w.status(issue), "Opened")
+	if comments := w.botComments(issue); len(comments) != 2 {
+		t.Errorf("the App's comments are %+v", comments)
+	}
 
 	again := w.OpenIssue(stranger, "Me too", "denied: pods at 13:00")
 	w.settle()
@@ -50,6 +52,9 @@ func TestAFailedCheckOpensOnePullRequest(t *testing.T) {
 		"log": func(w *world, run standin.Run) { w.RunWorkflow(run, failing) },
 		"timed out": func(w *world, run standin.Run) {
 			w.RunWorkflow(run, standin.Check{Name: "e2e", Conclusion: "timed_out", Log: "denied: pods"})
+		},
+		"past its timeout-minutes": func(w *world, run standin.Run) {
+			w.RunWorkflow(run, standin.Check{Name: "e2e", TimedOut: true, Log: "denied: pods"})
 		},
 		"output": func(w *world, run standin.Run) { w.RunCheck(run, standin.Check{Name: "e2e", Output: "denied: pods"}) },
 		"annotation": func(w *world, run standin.Run) {

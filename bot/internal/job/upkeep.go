@@ -142,10 +142,7 @@ func (j *job) closeIfNeedless(ctx context.Context, own *pull.Own, base *clone.Sn
 		notice.Name = "needless but for commits"
 	}
 	// The note comes first, since a closed pull request would not be looked at again.
-	if !thread.Answered(notice.Name) {
-		err = thread.Answer(ctx, notice.Name, answer(notice).Reply)
-	}
-	if err != nil || !untouched {
+	if err := thread.Notify(ctx, notice.Name, answer(notice).Reply); err != nil || !untouched {
 		return false, err
 	}
 	return true, j.publisher.Close(ctx, own)

@@ -133,12 +133,22 @@ func (w *world) report(body string) int {
 	return number
 }
 
-// command comments as the maintainer, and returns the status comment that results.
+// command comments as the maintainer, and returns the answer, which must be one new comment.
 func (w *world) command(issue int, comment string) string {
 	w.t.Helper()
-	w.Comment(issue, maintainer, comment)
+	asked := w.Comment(issue, maintainer, comment)
 	w.settle()
-	return w.status(issue)
+	return w.answerTo(issue, asked)
+}
+
+// answerTo returns the one comment of the App's that answers a command.
+func (w *world) answerTo(issue int, asked standin.Comment) string {
+	w.t.Helper()
+	answers := slices.DeleteFunc(w.botComments(issue), func(c standin.Comment) bool { return !strings.Contains(c.Body, asked.URL+") from") })
+	if len(answers) != 1 || answers[0].ID < asked.ID {
+		w.t.Fatalf("the answers to %q are %+v, among %+v", asked.Body, answers, w.botComments(issue))
+	}
+	return answers[0].Body
 }
 
 // fix gets a pull request for a new issue.

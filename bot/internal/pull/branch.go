@@ -82,9 +82,9 @@ func (p *Publisher) reuse(ctx context.Context, branch, base, commit string) (boo
 		return false, err
 	}
 	if head := commits[len(commits)-1].SHA; head != commit {
-		err = p.Remote.Replace(ctx, branch, head, commit)
+		err = p.Repo.ReplaceBranch(ctx, branch, head, commit)
 	}
-	if retry.IsFinal(err) {
+	if gh.Final(err) {
 		return false, nil
 	}
 	return err == nil, err

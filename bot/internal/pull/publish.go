@@ -22,18 +22,19 @@ type github interface {
 	CommitsBetween(ctx context.Context, base, head string) ([]gh.Commit, error)
 	CreateBranch(ctx context.Context, branch, commit string) error
 	AdvanceBranch(ctx context.Context, branch, commit string) error
+	ReplaceBranch(ctx context.Context, branch, old, commit string) error
 	OpenPullsFrom(ctx context.Context, branch string) ([]gh.Pull, error)
 	CreatePull(ctx context.Context, pull gh.NewPull) (gh.Pull, error)
 	EditPull(ctx context.Context, number int, edit gh.PullEdit) error
 	MakeDraft(ctx context.Context, pull gh.Pull) error
 	AddLabels(ctx context.Context, number int, labels []string) error
-	RequestReviews(ctx context.Context, number int, reviewers []string) error
+	RequestReviews(ctx context.Context, number int, people []string) error
+	RequestTeamReviews(ctx context.Context, number int, teams []string) error
 }
 
 // A Publisher writes to one repository.
 type Publisher struct {
 	Repo     github
-	Remote   clone.Remote
 	Settings config.Repository
 }
 
@@ -91,29 +92,6 @@ func (p *Publisher) Open(ctx context.Context, base *clone.Snapshot, proposal Pro
 	return pull.Number, true, err
 }
 
-// Decorate adds the labels and reviewers of the settings. It returns prose on what GitHub refused,
-// which is no reason to fail.
-func (p *Publisher) Decorate(ctx context.Context, number int) (refused []string, err error) {
-	for _, step := range []struct {
-		what  string
-		names []string
-		add   func(context.Context, int, []string) error
-	}{
-		{"labels", p.Settings.PullRequests.Labels, p.Repo.AddLabels},
-		{"reviewers", p.Settings.PullRequests.Reviewers, p.Repo.RequestReviews},
-	} {
-		if len(step.names) == 0 {
-			continue
-		}
-		if err := step.add(ctx, number, step.names); gh.Refused(err) {
-			refused = append(refused, fmt.Sprintf("The %s could not be added. %s", step.what, gh.Explain(err)))
-		} else if err != nil {
-			return nil, err
-		}
-	}
-	return refused, nil
-}
-
 // Extend adds a commit of step, which was planned on head, and makes the text that of whole.
 // The branch moves only forwards, so nobody's commit can be lost.
 func (p *Publisher) Extend(ctx context.Context, own *Own, head *clone.Snapshot, step *plan.Plan, whole Proposal) error {
@@ -137,7 +115,7 @@ func (p *Publisher) Rebuild(ctx context.Context, own *Own, base *clone.Snapshot,
 		if err != nil || commit == own.Head.Commit {
 			return err
 		}
-		return p.Remote.Replace(ctx, own.Head.Name, own.Head.Commit, commit)
+		return p.Repo.ReplaceBranch(ctx, own.Head.Name, own.Head.Commit, commit)
 	})
 }
 

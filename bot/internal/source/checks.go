@@ -27,8 +27,18 @@ func RunsOwnCode(run gh.WorkflowRun, repository int64) bool {
 		slices.Contains([]string{"push", "pull_request", "schedule", "workflow_dispatch"}, run.Event)
 }
 
-// InActions reports whether a check is a job in GitHub Actions.
-func InActions(check gh.CheckRun) bool { return check.App.Slug == "github-actions" }
+// Failed reports whether a check failed. Of a cancelled job, only an annotation says whether it ran
+// out of time, or was stopped by a person or a later run.
+func (r *Reader) Failed(ctx context.Context, check gh.CheckRun) (bool, error) {
+	if check.Conclusion.Failed() || !check.MayHaveFailed() {
+		return check.Conclusion.Failed(), nil
+	}
+	annotations, err := r.Repo.Annotations(ctx, check.ID)
+	timedOut := slices.ContainsFunc(annotations, func(a gh.Annotation) bool {
+		return strings.Contains(a.Message, "has exceeded the maximum execution time")
+	})
+	return timedOut, r.tolerate("The annotations", check.Name, err)
+}
 
 // RunOf returns the workflow run of a check in Actions, or the zero run.
 func (r *Reader) RunOf(ctx context.Context, check gh.CheckRun) (gh.WorkflowRun, error) {
@@ -47,7 +57,7 @@ func (r *Reader) Run(ctx context.Context, run gh.WorkflowRun) ([]Source, error) 
 	}
 	var sources []Source
 	for _, job := range jobs {
-		if !job.Conclusion.Failed() {
+		if !job.Conclusion.MayHaveFailed() {
 			continue
 		}
 		check, err := r.Repo.CheckRun(ctx, job.CheckRunID())
@@ -55,6 +65,12 @@ func (r *Reader) Run(ctx context.Context, run gh.WorkflowRun) ([]Source, error) 
 			check = gh.CheckRun{ID: job.CheckRunID(), Name: job.Name, URL: job.URL}
 		} else if err != nil {
 			return nil, err
+		}
+		check.Conclusion = job.Conclusion
+		if failed, err := r.Failed(ctx, check); err != nil {
+			return nil, err
+		} else if !failed {
+			continue
 		}
 		found, err := r.readCheck(ctx, check, job.ID)
 		if err != nil {
@@ -102,11 +118,16 @@ func (r *Reader) Commit(ctx context.Context, commit string, by time.Time) ([]Sou
 	var sources []Source
 	for _, check := range checks {
 		completed, err := time.Parse(time.RFC3339, check.Completed)
-		if err != nil || completed.After(by) || !check.Conclusion.Failed() {
+		if err != nil || completed.After(by) {
+			continue
+		}
+		if failed, err := r.Failed(ctx, check); err != nil {
+			return nil, err
+		} else if !failed {
 			continue
 		}
 		var run gh.WorkflowRun
-		if InActions(check) {
+		if check.InActions() {
 			if run, err = r.RunOf(ctx, check); err != nil {
 				return nil, err
 			}

@@ -49,6 +49,14 @@ func (g *GitHub) Withhold(permission string) {
 	})
 }
 
+// Approve gives later tokens a permission that the App's manifest does not ask for.
+func (g *GitHub) Approve(permission, level string) {
+	g.do(func() {
+		g.manifest.Permissions = maps.Clone(g.manifest.Permissions)
+		g.manifest.Permissions[permission] = level
+	})
+}
+
 // Token returns a token for the repository that acts as login, as a workflow's or a person's does.
 func (r *Repo) Token(login string) string {
 	return locked(r.hub, func() string { return r.hub.issue(&token{login, []*Repo{r}, r.hub.manifest.Permissions}) })

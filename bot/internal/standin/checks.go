@@ -15,6 +15,8 @@ type Check struct {
 	Conclusion string
 	Output     string
 	Annotation string
+	// TimedOut ends a job in Actions as `timeout-minutes` does: cancelled, with an annotation.
+	TimedOut bool
 	// Log is the job log of a check in Actions. It is served as the runner writes it: after a BOM,
 	// with a time on each line.
 	Log string
@@ -88,6 +90,11 @@ func (r *Repo) FailStatus(run Run, name, description, targetURL string) {
 func (r *Repo) commitOf(run Run) string { return cmp.Or(run.Commit, r.revision(run.Branch)) }
 
 func (r *Repo) addCheck(run Run, check Check, app string, suite int64) *checkRun {
+	if check.TimedOut {
+		check.Conclusion, check.Annotation = "cancelled", "The job has exceeded the maximum execution time of 30m0s"
+	} else if check.Conclusion == "cancelled" {
+		check.Annotation = cmp.Or(check.Annotation, "The run was canceled by @someone.")
+	}
 	id := r.hub.nextID()
 	added := &checkRun{Check: check, json: &github.CheckRun{
 		ID: &id, Name: &check.Name, HeadSHA: new(r.commitOf(run)), HTMLURL: new(fmt.Sprintf("%s/runs/%d", r.URL(), id)),

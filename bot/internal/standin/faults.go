@@ -55,3 +55,17 @@ func PrimaryLimit(status int, reset time.Time) Fault {
 		writeJSON(w, refusal(status, "API rate limit exceeded for installation."))
 	}
 }
+
+// TooQuickly answers with the rate limit that GitHub words as a failed validation.
+func TooQuickly(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
+	writeJSON(w, validationFailed("was submitted too quickly"))
+}
+
+// UnknownNode answers as GitHub may for a pull request that was made a moment ago.
+func UnknownNode(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
+	writeJSON(w, unknownNode("PR_kwDOAbc"))
+}
+
+func unknownNode(id string) reply {
+	return validationFailed("Could not resolve to a node with the global id of '" + id + "'.")
+}

@@ -35,7 +35,13 @@ func (r *Repo) createBlob(c *call) reply {
 	return created(github.Blob{SHA: new(r.writeBlob(content).String())})
 }
 
+// maxTreeRequest is about the size at which GitHub gives up on a tree.
+const maxTreeRequest = 2_500_000
+
 func (r *Repo) createTree(c *call) reply {
+	if len(c.body) > maxTreeRequest {
+		return unprocessable("Sorry, your request timed out. It's likely that your input was too large to process.")
+	}
 	tree := decode[struct {
 		Base    string             `json:"base_tree"`
 		Entries []github.TreeEntry `json:"tree"`
@@ -84,11 +90,19 @@ func (r *Repo) createRef(c *call) reply {
 	if r.resolve(want.Ref) != "" {
 		return unprocessable("Reference already exists")
 	}
+	if r.rules.GuardWorkflows && r.changesWorkflows(want.SHA) {
+		return notAccessible()
+	}
 	if r.moveRef(want.Ref, want.SHA, "") != nil {
 		return unprocessable("Reference update failed")
 	}
 	r.raise("push", c.login, payload{Ref: want.Ref})
 	return created(github.Reference{Ref: &want.Ref, Object: &github.GitObject{SHA: &want.SHA}})
+}
+
+// changesWorkflows reports whether a commit's workflows differ from the default branch's.
+func (r *Repo) changesWorkflows(commit string) bool {
+	return must(r.git("diff", "--name-only", DefaultBranch, commit, "--", ".github/workflows")) != ""
 }
 
 func (r *Repo) updateRef(c *call) reply {

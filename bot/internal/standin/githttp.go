@@ -10,16 +10,16 @@ import (
 	"strings"
 )
 
-// serveGit speaks git's smart HTTP protocol by running the real git.
+// serveGit speaks git's smart HTTP protocol, for fetches, by running the real git.
 func (g *GitHub) serveGit(w http.ResponseWriter, r *http.Request) {
 	service := cmp.Or(r.URL.Query().Get("service"), path.Base(r.URL.Path))
-	if service != "git-upload-pack" && service != "git-receive-pack" {
+	if service != "git-upload-pack" {
 		http.Error(w, "Unsupported service", http.StatusForbidden)
 		return
 	}
 	var repo *Repo
 	var denial reply
-	g.do(func() { repo, denial = g.authorize(r, "contents", service == "git-receive-pack") })
+	g.do(func() { repo, denial = g.authorize(r, "contents", false) })
 	// Git takes a token only as a password.
 	if _, _, basic := r.BasicAuth(); !basic {
 		repo, denial = nil, badCredentials()

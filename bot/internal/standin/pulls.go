@@ -163,27 +163,9 @@ func (r *Repo) requestReviewers(c *call) reply {
 	if slices.ContainsFunc(want.Reviewers, func(login string) bool { return r.roles[login] == "" }) {
 		return unprocessable("Reviews may only be requested from collaborators.")
 	}
+	if len(want.TeamReviewers) > 0 && !r.hub.tokens[credential(c.Request)].allows("members", false) {
+		return unknownNode("T_kwDOAbc")
+	}
 	pull.Reviewers = union(pull.Reviewers, slices.Concat(want.Reviewers, want.TeamReviewers))
 	return created(r.pullJSON(pull))
-}
-
-// convertToDraft serves the one GraphQL mutation that the App needs. GraphQL refuses with status 200.
-func (g *GitHub) convertToDraft(c *call) reply {
-	t := g.tokens[credential(c.Request)]
-	if t == nil {
-		return badCredentials()
-	}
-	want := decode[struct {
-		Query     string
-		Variables struct{ ID string }
-	}](c)
-	for _, repo := range t.repos {
-		for _, pull := range repo.issues {
-			if repo.nodeID(pull) == want.Variables.ID && strings.Contains(want.Query, "convertPullRequestToDraft") && !repo.rules.NoDrafts {
-				pull.Draft = true
-				return ok(struct{}{})
-			}
-		}
-	}
-	return ok(errorBody{Errors: []github.Error{{Message: "Draft pull requests are not supported in this repository."}}})
 }

@@ -40,6 +40,8 @@ type Repo struct {
 type Rules struct {
 	NoDrafts       bool
 	NoPullRequests bool
+	// GuardWorkflows refuses a new branch whose workflows differ from the default branch's.
+	GuardWorkflows bool
 	// ProtectedBranches matches the branches that a ruleset forbids the App to create.
 	ProtectedBranches *regexp.Regexp
 }
@@ -139,12 +141,16 @@ type repositoryJSON struct {
 func (r *Repo) json() repositoryJSON {
 	return repositoryJSON{
 		github.Repository{
-			ID: &r.id, Name: &r.name, FullName: &r.FullName, Owner: user(r.owner),
+			ID: &r.id, NodeID: new(r.ownNodeID()), Name: &r.name, FullName: &r.FullName, Owner: user(r.owner),
 			HTMLURL: new(r.URL()), CloneURL: new(r.URL() + ".git"), DefaultBranch: new(DefaultBranch),
 		},
 		map[string][]string{"teams": {"platform", "security"}},
 	}
 }
+
+func (r *Repo) ownNodeID() string { return fmt.Sprint("R_", r.id) }
+
+func (r *Repo) getRepository(*call) reply { return ok(r.json()) }
 
 func (r *Repo) getPermission(c *call) reply {
 	// As in a public repository, anyone at all may read.

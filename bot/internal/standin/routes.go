@@ -28,8 +28,9 @@ func (g *GitHub) routes() http.Handler {
 	api("POST /app/hook/deliveries/{id}/attempts", g.asApp(g.redeliver))
 	api("GET /user", g.getOwnUser)
 	api("GET /users/{login}", g.getUser)
-	mux.Handle("POST /api/graphql", g.handler(g.convertToDraft))
+	mux.Handle("POST /api/graphql", g.handler(g.graphQL))
 
+	repo("GET ", "metadata", (*Repo).getRepository)
 	repo("GET /collaborators/{login}/permission", "metadata", (*Repo).getPermission)
 	repo("GET /contents/{path...}", "contents", (*Repo).getContents)
 	repo("GET /compare/{range...}", "contents", (*Repo).compare)
@@ -64,7 +65,6 @@ func (g *GitHub) routes() http.Handler {
 
 	mux.HandleFunc("GET /{owner}/{repo}/info/refs", g.serveGit)
 	mux.HandleFunc("POST /{owner}/{repo}/git-upload-pack", g.serveGit)
-	mux.HandleFunc("POST /{owner}/{repo}/git-receive-pack", g.serveGit)
 	return mux
 }
 

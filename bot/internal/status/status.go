@@ -1,10 +1,12 @@
-// Package status keeps the App's one comment on an issue or a pull request, and edits it in place.
+// Package status writes the App's comments on an issue or a pull request. Each command has an
+// answer of its own. All that nobody asked for shares one comment, which is edited in place.
 package status
 
 import (
 	"context"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/fixperms/fixperms/bot/internal/gh"
@@ -15,12 +17,31 @@ import (
 // MaxComments is the limit on a thread's length.
 const MaxComments = 1000
 
-// remembered bounds the requests that a status comment knows it has answered.
+// remembered bounds the notices that a comment knows it has given.
 const remembered = 100
 
+// A state is hidden in each comment. A later release must still read it.
 type state struct {
+	// Answered names the requests that are done with.
 	Answered []string `json:"answered,omitempty"`
 	Pulls    []int    `json:"pulls,omitempty"`
+	// For names the command to which the comment belongs, if any.
+	For string `json:"for,omitempty"`
+	// Aside is set on help and hints, which say nothing of the thread's errors.
+	Aside bool `json:"aside,omitempty"`
+}
+
+// isAnswer also knows the comments of the first release, which have no For.
+func (s state) isAnswer() bool {
+	return s.For != "" || slices.ContainsFunc(s.Answered, func(request string) bool {
+		return strings.HasPrefix(request, "comment ") || strings.HasPrefix(request, "label ")
+	})
+}
+
+// An ownComment is a comment of the App's. Its id is 0 until it is written.
+type ownComment struct {
+	id int64
+	state
 }
 
 const (
@@ -42,11 +63,10 @@ type Thread struct {
 	// TooLong is set where there are more than MaxComments, and so some are missing.
 	TooLong bool
 
-	repo      commenter
-	issue     int
-	commentID int64
-	state     state
-	refused   bool
+	repo    commenter
+	issue   int
+	own     []ownComment
+	refused bool
 }
 
 // Load reads a thread. Of one that is too long it reads the start, and what has changed since a time.
@@ -72,7 +92,7 @@ func Load(ctx context.Context, repo commenter, issue int, since time.Time) (*Thr
 func (t *Thread) add(comment gh.Comment) {
 	own := comment.User.Login == t.repo.Login()
 	if state, found := statusStamp.Read(comment.Body); own && found {
-		t.commentID, t.state = comment.ID, state
+		t.own = append(t.own, ownComment{comment.ID, state})
 	} else if _, found := refusalStamp.Read(comment.Body); own && found {
 		t.refused = true
 	} else {
@@ -80,29 +100,62 @@ func (t *Thread) add(comment gh.Comment) {
 	}
 }
 
-// HasStatus reports whether the App has a status comment here.
-func (t *Thread) HasStatus() bool { return t.commentID != 0 }
-
-// Answered reports whether a request has had its answer.
-func (t *Thread) Answered(request string) bool { return slices.Contains(t.state.Answered, request) }
-
-// Answer gives the answer to a request, which is any name that is the same each time it is delivered.
-func (t *Thread) Answer(ctx context.Context, request string, reply templates.Reply) error {
-	t.state.Answered = append(t.state.Answered[max(len(t.state.Answered)+1-remembered, 0):], request)
-	return t.Say(ctx, reply)
+// HasStatus reports whether the App has spoken of the errors here.
+func (t *Thread) HasStatus() bool {
+	return slices.ContainsFunc(t.own, func(c ownComment) bool { return !c.Aside })
 }
 
-// Say makes reply the status. Pull requests that earlier replies named stay linked below it.
-func (t *Thread) Say(ctx context.Context, reply templates.Reply) error {
-	reply.EarlierPulls = slices.Clone(t.state.Pulls)
-	for _, notice := range reply.Notices {
-		if notice.Pull != 0 && notice.Pull != t.issue && !slices.Contains(t.state.Pulls, notice.Pull) {
-			t.state.Pulls = append(t.state.Pulls, notice.Pull)
+// Answered reports whether a request has had its answer, or a notice has been given.
+func (t *Thread) Answered(request string) bool {
+	return slices.ContainsFunc(t.own, func(c ownComment) bool { return slices.Contains(c.Answered, request) })
+}
+
+// Answer gives a command its answer. The request is a name that is the same at each delivery.
+func (t *Thread) Answer(ctx context.Context, request string, reply templates.Reply) error {
+	c := t.find(func(s state) bool { return s.For == request })
+	c.For, c.Answered = request, []string{request}
+	c.Aside = slices.ContainsFunc(reply.Notices, func(n templates.Notice) bool { return n.Name == "help" || n.Name == "hint" })
+	return t.write(ctx, c, reply)
+}
+
+// Delay tells of a command that is not done yet, in the comment that its answer will replace.
+func (t *Thread) Delay(ctx context.Context, request string, reply templates.Reply) error {
+	c := t.find(func(s state) bool { return s.For == request })
+	c.For = request
+	return t.write(ctx, c, reply)
+}
+
+// Notify gives a named notice that nobody asked for, unless it has been given.
+func (t *Thread) Notify(ctx context.Context, name string, reply templates.Reply) error {
+	if t.Answered(name) {
+		return nil
+	}
+	c := t.find(func(s state) bool { return !s.isAnswer() })
+	c.Answered = append(c.Answered[max(len(c.Answered)+1-remembered, 0):], name)
+	return t.write(ctx, c, reply)
+}
+
+// find returns the latest comment that fits, or else a new one.
+func (t *Thread) find(fits func(state) bool) ownComment {
+	for _, c := range slices.Backward(t.own) {
+		if fits(c.state) {
+			return c
 		}
 	}
-	body := reply.Markdown() + statusStamp.Make(t.state)
-	if t.HasStatus() {
-		if err := t.repo.EditComment(ctx, t.commentID, body); gh.StatusOf(err) != http.StatusNotFound { // else someone has deleted it
+	return ownComment{}
+}
+
+// write keeps the pull requests that the comment named before linked below it.
+func (t *Thread) write(ctx context.Context, c ownComment, reply templates.Reply) error {
+	reply.EarlierPulls = slices.Clone(c.Pulls)
+	for _, notice := range reply.Notices {
+		if notice.Pull != 0 && notice.Pull != t.issue && !slices.Contains(c.Pulls, notice.Pull) {
+			c.Pulls = append(c.Pulls, notice.Pull)
+		}
+	}
+	body := reply.Markdown() + statusStamp.Make(c.state)
+	if c.id != 0 {
+		if err := t.repo.EditComment(ctx, c.id, body); gh.StatusOf(err) != http.StatusNotFound { // else someone has deleted it
 			return err
 		}
 	}
@@ -110,7 +163,6 @@ func (t *Thread) Say(ctx context.Context, reply templates.Reply) error {
 }
 
 // Refuse tells someone without write access so, unless anyone here has been told already.
-// It leaves the status comment alone.
 func (t *Thread) Refuse(ctx context.Context, reply templates.Reply) error {
 	if t.refused {
 		return nil
