@@ -58,14 +58,20 @@ func TestAPullRequestsLifeWithTheRealEngine(t *testing.T) {
 	}
 }
 
-// demoSite returns the demo's operator, and a function that handles its latest event with the real engine.
-func demoSite(t *testing.T) (*standin.Repo, func()) {
-	s := newSite(t)
+// demoRepo makes a repository of the demo's operator.
+func (s *site) demoRepo() *standin.Repo {
 	root, err := rig.Root()
 	s.check(err)
 	repo, err := s.Import("acme/operator", filepath.Join(root, "testdata/demo/operator"))
 	s.check(err)
 	repo.Grant(maintainer, "write")
+	return repo
+}
+
+// demoSite returns the demo's operator, and a function that handles its latest event with the real engine.
+func demoSite(t *testing.T) (*standin.Repo, func()) {
+	s := newSite(t)
+	repo := s.demoRepo()
 	s.recordEvents()
 	return repo, func() {
 		s.check(HandleEvent(t.Context(), s.lastEvent(repo, standin.BotLogin), slog.New(slog.DiscardHandler)))

@@ -18,6 +18,9 @@ import (
 // eventPatience is the attempts that an event gets. They span half a minute, as a runner costs money.
 const eventPatience = 6
 
+// eventMemory, in MiB, has room for two commits of the largest size. A runner has only this job.
+const eventMemory = 3072
+
 // An Event is one event, to be handled with a token and no server.
 type Event struct {
 	// Name is the webhook event's, such as "issue_comment", and Payload is its JSON.
@@ -48,7 +51,8 @@ func handleEvent(ctx context.Context, given Event, log *slog.Logger, engine job.
 	}
 	tokens := oauth2.StaticTokenSource(&oauth2.Token{AccessToken: given.Token})
 	runner := job.Runner{
-		Engine: engine, Limits: clone.DefaultLimits, Patience: eventPatience, Log: log,
+		Engine: engine, Limits: clone.DefaultLimits, Memory: newBudget(eventMemory),
+		Patience: eventPatience, Log: log,
 		Connect: func(ctx context.Context, e *event.Event) (*gh.Repo, error) {
 			return gh.TokenRepo(ctx, given.APIURL, tokens, given.BotLogin, e.Repository)
 		},

@@ -126,16 +126,14 @@ func (p *project) verify(t *testing.T) {
 	}
 	for _, issue := range p.issues {
 		own := slices.DeleteFunc(p.Issue(issue).Comments, func(c standin.Comment) bool { return c.Author != standin.BotLogin })
-		if len(own) != 1 {
-			t.Errorf("%s#%d has %d status comments", p.FullName, issue, len(own))
-			continue
+		// The issue's diagnosis is left out where a command was quicker.
+		if commands := len(p.commands[issue]); len(own) < max(commands, 1) || len(own) > commands+1 {
+			t.Errorf("%s#%d has %d comments for %d commands", p.FullName, issue, len(own), commands)
 		}
 		for _, command := range p.commands[issue] {
-			answered := func(text string) bool {
-				return strings.Contains(text, "("+command.URL+")") && (strings.Contains(text, "Opened #") || strings.Contains(text, "already has the fix"))
-			}
-			if !answered(own[0].Body) && !slices.ContainsFunc(own[0].Earlier, answered) {
-				t.Errorf("%s has no answer", command.URL)
+			answers := slices.DeleteFunc(slices.Clone(own), func(c standin.Comment) bool { return !strings.Contains(c.Body, "("+command.URL+")") })
+			if len(answers) != 1 || !strings.Contains(answers[0].Body, "Opened #") && !strings.Contains(answers[0].Body, "already has the fix") {
+				t.Errorf("%s has the answers %+v", command.URL, answers)
 			}
 		}
 	}

@@ -1,6 +1,7 @@
 package bot
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -17,6 +18,7 @@ import (
 	"github.com/fixperms/fixperms/bot/internal/event"
 	"github.com/fixperms/fixperms/bot/internal/gh"
 	"github.com/fixperms/fixperms/bot/internal/job"
+	"github.com/fixperms/fixperms/bot/internal/memory"
 	"github.com/fixperms/fixperms/bot/internal/queue"
 	"github.com/fixperms/fixperms/bot/internal/retry"
 	"github.com/fixperms/fixperms/bot/internal/webhook"
@@ -44,7 +46,8 @@ func serve(ctx context.Context, settings config.Server, log *slog.Logger, engine
 		return fmt.Errorf("FIXPERMS_PRIVATE_KEY_FILE (--private-key-file): %w", err)
 	}
 	s := &server{log: log, runner: job.Runner{
-		Engine: engine, Limits: clone.DefaultLimits, Patience: serverPatience, Log: log,
+		Engine: engine, Limits: clone.DefaultLimits, Memory: newBudget(settings.MemoryBudget),
+		Patience: serverPatience, Log: log,
 		Connect: func(ctx context.Context, e *event.Event) (*gh.Repo, error) {
 			return app.Repo(ctx, e.Installation.ID, e.Repository)
 		},
@@ -69,6 +72,12 @@ func serve(ctx context.Context, settings config.Server, log *slog.Logger, engine
 	return group.Wait()
 }
 
+// newBudget takes MiB, where 0 stands for the default.
+func newBudget(size int) *memory.Budget {
+	const planning = 256 << 20 // for the engine and its renderer
+	return memory.NewBudget(int64(cmp.Or(size, config.DefaultMemoryBudget))<<20, planning)
+}
+
 func loadApp(settings config.Server) (*gh.App, error) {
 	key, err := os.ReadFile(settings.PrivateKeyFile)
 	if err != nil {
@@ -86,7 +95,7 @@ func (s *server) routes(settings config.Server) http.Handler {
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprintln(w, "ok") })
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, r *http.Request) {
 		if s.queue.Ping(r.Context()) != nil {
-			http.Error(w, "the database does not answer", http.StatusServiceUnavailable)
+			http.Error(w, "the database cannot be written", http.StatusServiceUnavailable)
 			return
 		}
 		_, _ = fmt.Fprintln(w, "ok")
@@ -126,7 +135,9 @@ func (s *server) store(ctx context.Context, delivery string, e *event.Event) (bo
 	if err != nil {
 		return false, err
 	}
-	return s.queue.Add(ctx, queue.Job{Delivery: delivery, Installation: e.Installation.ID, Repository: e.Repository.ID, Payload: payload})
+	return s.queue.Add(ctx, queue.Job{
+		Delivery: delivery, Installation: e.Installation.ID, Repository: e.Repository.ID, Payload: payload, Unasked: !e.Trigger.Asked(),
+	})
 }
 
 func (s *server) work(ctx context.Context, stored queue.Job, attempt int) error {

@@ -138,3 +138,21 @@ func TestARateLimitIsWaitedOutByItsInstallationAlone(t *testing.T) {
 		t.Errorf("the limited job ran %d times", waits)
 	}
 }
+
+func TestACommandInterruptsAStrangersIssue(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	server, repo := s.start(), s.toyRepo("acme/operator")
+	reached, release := s.holdAt("/git-upload-pack")
+	theirs := repo.OpenIssue("stranger", "Refused", "denied: pods")
+	<-reached
+	ours, asked := repo.OpenIssue(maintainer, "Question", ""), time.Now()
+	repo.Comment(ours, maintainer, "/fix-perms help")
+	s.await("the answer", func() bool { return len(repo.Issue(ours).Comments) == 2 })
+	t.Log("the answer took", time.Since(asked))
+	release()
+	s.check(server.Idle())
+	if comments := repo.Issue(theirs).Comments; len(comments) != 1 || !strings.Contains(server.Log(), "a command goes first") {
+		t.Errorf("the issue has the comments %+v, and the log is:\n%s", comments, server.Log())
+	}
+}

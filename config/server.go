@@ -28,7 +28,14 @@ type Server struct {
 	AllowedOwners []string   `mapstructure:"allowed-owners"`
 	Workers       int        `mapstructure:"workers"`
 	LogLevel      slog.Level `mapstructure:"-"`
+	// MemoryBudget is the MiB that the running jobs may hold together. 0 stands for the default.
+	MemoryBudget int `mapstructure:"memory-budget"`
 }
+
+// DefaultMemoryBudget, in MiB, fits the 2 GiB limit of the pod in deploy.
+const DefaultMemoryBudget = 1536
+
+const leastMemoryBudget, mostMemoryBudget = 384, 1 << 24
 
 // AddServerFlags declares the flags that [LoadServer] reads.
 func AddServerFlags(flags *pflag.FlagSet) {
@@ -42,6 +49,7 @@ func AddServerFlags(flags *pflag.FlagSet) {
 	flags.String("database", "fixperms.db", "SQLite `path`, or a postgres:// URL")
 	flags.StringSlice("allowed-owners", nil, "the only `owners` whose repositories are served (default all)")
 	flags.Int("workers", 4, "`number` of jobs that run at once")
+	flags.Int("memory-budget", 0, fmt.Sprintf("`MiB` that the running jobs may hold together (default %d)", DefaultMemoryBudget))
 	flags.String("log-level", "info", "`level`: debug, info, warn or error")
 }
 
@@ -100,6 +108,9 @@ func (s Server) problems() []error {
 	}
 	if s.Workers < 1 {
 		problems = append(problems, badSetting("workers", "must be at least 1"))
+	}
+	if s.MemoryBudget != 0 && (s.MemoryBudget < leastMemoryBudget || s.MemoryBudget > mostMemoryBudget) {
+		problems = append(problems, badSetting("memory-budget", fmt.Sprintf("must be a number of MiB, and at least %d", leastMemoryBudget)))
 	}
 	return problems
 }

@@ -1,7 +1,10 @@
 package main
 
 import (
+	"cmp"
 	"log/slog"
+	"os"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -22,6 +25,9 @@ A flag wins over a variable, and a variable over the file.`,
 			settings, err := config.LoadServer(cmd.Flags())
 			if err != nil {
 				return usageError{err}
+			}
+			if os.Getenv("GOMEMLIMIT") == "" { // else garbage may take as much again as the jobs hold
+				debug.SetMemoryLimit(int64(cmp.Or(settings.MemoryBudget, config.DefaultMemoryBudget)) << 20)
 			}
 			log := slog.New(slog.NewJSONHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: settings.LogLevel}))
 			return bot.Serve(cmd.Context(), settings, log)

@@ -48,6 +48,7 @@ spec:
             timeoutSeconds: 5
           resources:
             requests: {cpu: 100m, memory: 256Mi}
+            # The default memory-budget is three quarters of this. Change the two together.
             limits: {memory: 2Gi}
           securityContext:
             allowPrivilegeEscalation: false

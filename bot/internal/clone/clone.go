@@ -15,6 +15,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/transport"
 	githttp "github.com/go-git/go-git/v5/plumbing/transport/http"
 
+	"github.com/fixperms/fixperms/bot/internal/memory"
 	"github.com/fixperms/fixperms/bot/internal/retry"
 )
 
@@ -37,6 +38,8 @@ type Remote struct {
 	URL    string
 	Client *http.Client
 	Limits Limits
+	// Memory is charged for all that is fetched.
+	Memory *memory.Lease
 }
 
 // Branch fetches the head of a branch.
@@ -54,6 +57,9 @@ func (r Remote) Fetch(ctx context.Context, ref string) (*Snapshot, error) {
 }
 
 func (r Remote) fetch(ctx context.Context, ref string) (*Snapshot, error) {
+	if err := r.Memory.Begin(ctx); err != nil {
+		return nil, err
+	}
 	endpoint, err := transport.NewEndpoint(r.URL)
 	if err != nil {
 		return nil, retry.Final(err)
@@ -83,7 +89,7 @@ func (r Remote) fetch(ctx context.Context, ref string) (*Snapshot, error) {
 		return nil, err
 	}
 	defer response.Close()
-	objects, err := readPack(sideband.NewDemuxer(sideband.Sideband64k, response), r.Limits)
+	objects, err := readPack(sideband.NewDemuxer(sideband.Sideband64k, response), r.Limits, r.Memory)
 	if err != nil {
 		return nil, err
 	}

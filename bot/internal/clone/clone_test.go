@@ -10,6 +10,7 @@ import (
 	"testing"
 	"testing/fstest"
 
+	"github.com/fixperms/fixperms/bot/internal/memory"
 	"github.com/fixperms/fixperms/bot/internal/retry"
 	"github.com/fixperms/fixperms/bot/internal/rig"
 	"github.com/fixperms/fixperms/bot/internal/standin"
@@ -31,7 +32,7 @@ func serve(t *testing.T, files standin.Files) (*standin.Repo, Remote) {
 	}
 	t.Cleanup(hub.Close)
 	repo := hub.NewRepo("acme/operator", files)
-	return repo, Remote{repo.URL(), &http.Client{Transport: withToken(repo.Token(standin.BotLogin))}, DefaultLimits}
+	return repo, Remote{repo.URL(), &http.Client{Transport: withToken(repo.Token(standin.BotLogin))}, DefaultLimits, memory.NewBudget(1<<30, 0).Lease()}
 }
 
 func fetch(t *testing.T, files standin.Files) *Snapshot {

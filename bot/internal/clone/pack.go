@@ -11,8 +11,12 @@ import (
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/format/packfile"
 
+	"github.com/fixperms/fixperms/bot/internal/memory"
 	"github.com/fixperms/fixperms/bot/internal/retry"
 )
+
+// bookkeeping is about what an object takes besides its content, here and in a snapshot.
+const bookkeeping = 400
 
 // A packed is an object, or a delta until it has been applied to its base.
 type packed struct {
@@ -25,12 +29,13 @@ type packed struct {
 // inflates an object, however large, before anyone is asked.
 type pack struct {
 	limits   Limits
+	memory   *memory.Lease
 	size     int64
 	byOffset map[int64]*packed
 	byHash   map[plumbing.Hash]*packed
 }
 
-func readPack(r io.Reader, limits Limits) (map[plumbing.Hash]*packed, error) {
+func readPack(r io.Reader, limits Limits, lease *memory.Lease) (map[plumbing.Hash]*packed, error) {
 	scanner := packfile.NewScanner(r)
 	_, count, err := scanner.Header()
 	if err != nil {
@@ -39,7 +44,7 @@ func readPack(r io.Reader, limits Limits) (map[plumbing.Hash]*packed, error) {
 	if int64(count) > int64(limits.Files)+2 { // the commit and the root are no files
 		return nil, limits.tooMany()
 	}
-	p := &pack{limits: limits, byOffset: make(map[int64]*packed, count), byHash: make(map[plumbing.Hash]*packed, count)}
+	p := &pack{limits: limits, memory: lease, byOffset: make(map[int64]*packed, count), byHash: make(map[plumbing.Hash]*packed, count)}
 	var deltas []*packed
 	for range count {
 		object, err := p.next(scanner)
@@ -76,7 +81,7 @@ func (p *pack) reserve(size uint64) error {
 		return retry.Finalf("the repository is larger than the limit of %d MiB", p.limits.Bytes>>20)
 	}
 	p.size += int64(size)
-	return nil
+	return p.memory.Take(int64(size) + bookkeeping)
 }
 
 func (l Limits) tooMany() error {

@@ -14,6 +14,7 @@ import (
 	"github.com/fixperms/fixperms/bot/internal/clone"
 	"github.com/fixperms/fixperms/bot/internal/event"
 	"github.com/fixperms/fixperms/bot/internal/gh"
+	"github.com/fixperms/fixperms/bot/internal/memory"
 	"github.com/fixperms/fixperms/bot/internal/pull"
 	"github.com/fixperms/fixperms/bot/internal/retry"
 	"github.com/fixperms/fixperms/bot/internal/source"
@@ -59,6 +60,7 @@ const (
 type Runner struct {
 	Engine Engine
 	Limits clone.Limits
+	Memory *memory.Budget
 	// Connect returns a client for the event's repository.
 	Connect func(context.Context, *event.Event) (*gh.Repo, error)
 	// Patience is the number of attempts after which a command is told that it has failed.
@@ -87,11 +89,17 @@ type job struct {
 func (r *Runner) Run(ctx context.Context, delivery string, e *event.Event, attempt int) (Outcome, error) {
 	log := r.Log.With("delivery", delivery, "trigger", e.Trigger, "repository", e.Repository.FullName(), "attempt", attempt)
 	j := &job{Runner: r, event: e, delivery: delivery, attempt: attempt, log: log, reader: &source.Reader{Engine: r.Engine}}
+	j.remote = clone.Remote{Limits: r.Limits, Memory: r.Memory.Lease()}
+	defer j.remote.Memory.Release()
 	started := time.Now()
 	outcome, err := j.run(ctx)
 	if err == nil {
 		log.Info("job done", "outcome", outcome, "seconds", time.Since(started).Seconds())
 		return outcome, nil
+	}
+	if ctx.Err() != nil {
+		log.Info("job interrupted", "why", context.Cause(ctx))
+		return Retried, ctx.Err()
 	}
 	if _, limited := retry.RateLimited(gh.WithRateLimit(err)); limited {
 		log.Warn("job waits for a rate limit", "error", templates.Mask(err.Error()))
@@ -141,7 +149,12 @@ func (j *job) guard(ctx context.Context, work func(context.Context) error) (err 
 	tooSlow := retry.Finalf("the job took longer than the limit of %v", timeLimit)
 	ctx, cancel := context.WithTimeoutCause(ctx, timeLimit, tooSlow)
 	defer cancel()
-	if err = work(ctx); err != nil && errors.Is(context.Cause(ctx), tooSlow) {
+	for err = work(ctx); errors.Is(err, memory.ErrBusy); err = work(ctx) {
+		j.log.Info("job waits for memory")
+		j.remote.Memory.Release()
+		j.reader.Unread = nil
+	}
+	if err != nil && errors.Is(context.Cause(ctx), tooSlow) {
 		return tooSlow
 	}
 	return err
@@ -154,7 +167,6 @@ func (j *job) connect(ctx context.Context) (err error) {
 	}
 	j.reader.Repo = j.repo
 	j.remote.URL, j.remote.Client = j.repo.Git()
-	j.remote.Limits = j.Limits
 	return nil
 }
 

@@ -25,6 +25,7 @@ func (j *job) rebase(ctx context.Context) (result, error) {
 			if err := j.rebuild(ctx, own, &res); err != nil {
 				return res, err
 			}
+			j.remote.Memory.Release() // its clone is done with
 		}
 	}
 	if len(res.Notices) == 0 {

@@ -17,6 +17,7 @@ import (
 	"github.com/fixperms/fixperms/bot/internal/event"
 	"github.com/fixperms/fixperms/bot/internal/gh"
 	"github.com/fixperms/fixperms/bot/internal/job"
+	"github.com/fixperms/fixperms/bot/internal/memory"
 	"github.com/fixperms/fixperms/bot/internal/retry"
 	"github.com/fixperms/fixperms/bot/internal/rig"
 	"github.com/fixperms/fixperms/bot/internal/standin"
@@ -70,7 +71,8 @@ func newWorld(t *testing.T, files ...standin.Files) *world {
 	w := &world{Repo: hub.NewRepo("acme/operator", all), t: t, hub: hub}
 	w.Grant(maintainer, "write")
 	w.runner = &job.Runner{
-		Engine: toy.Engine{}, Limits: clone.DefaultLimits, Patience: patience, Log: slog.New(slog.NewTextHandler(&w.log, nil)),
+		Engine: toy.Engine{}, Limits: clone.DefaultLimits, Memory: memory.NewBudget(1<<30, 1<<20),
+		Patience: patience, Log: slog.New(slog.NewTextHandler(&w.log, nil)),
 		Connect: func(ctx context.Context, e *event.Event) (*gh.Repo, error) {
 			return app.Repo(ctx, e.Installation.ID, e.Repository)
 		},

@@ -41,8 +41,12 @@ func (q *Queue) Add(ctx context.Context, job Job) (bool, error) {
 	if err != nil {
 		return false, err
 	}
+	priority := askedPriority
+	if job.Unasked {
+		priority = unaskedPriority
+	}
 	b, i, first := q.intake.join(job, &river.InsertOpts{
-		Pending: true, Queue: place.Name, Metadata: metadata, UniqueOpts: river.UniqueOpts{ByArgs: true},
+		Pending: true, Queue: place.Name, Priority: priority, Metadata: metadata, UniqueOpts: river.UniqueOpts{ByArgs: true},
 	})
 	b.written.Do(func() {
 		q.intake.writing.Lock()

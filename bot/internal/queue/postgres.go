@@ -44,14 +44,13 @@ func openPostgres(ctx context.Context, address string) (*store, error) {
 	db.SetMaxIdleConns(10)
 	clientID := strconv.FormatInt(rand.Int64(), 10)
 	s := &store{
-		db:       db,
-		driver:   riverdatabasesql.New(db),
-		clientID: clientID,
-		poll:     50 * time.Millisecond,
-		now:      `now()`,
-		lock:     `SELECT pg_advisory_xact_lock(` + dispatchLock + `)`,
-		// CASE keeps the planner from trying the lock of a job that is not running.
-		abandoned: `CASE WHEN state = 'running' THEN pg_try_advisory_xact_lock(attempted_by[cardinality(attempted_by)]::bigint) END`,
+		db:        db,
+		driver:    riverdatabasesql.New(db),
+		clientID:  clientID,
+		poll:      50 * time.Millisecond,
+		now:       `now()`,
+		lock:      `SELECT pg_advisory_xact_lock(` + dispatchLock + `)`,
+		abandoned: `pg_try_advisory_xact_lock(attempted_by[cardinality(attempted_by)]::bigint)`,
 		heartbeat: func(ctx context.Context) error {
 			ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), heartbeatTimeout)
 			defer cancel()

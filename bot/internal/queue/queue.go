@@ -3,6 +3,7 @@
 //
 // River has no notion of jobs that must not run together. So a job waits, pending, in its
 // repository's lane, and a dispatcher hands River one job of each lane at a time.
+// A command goes ahead of work that nobody asked for, and interrupts it if need be.
 package queue
 
 import (
@@ -17,6 +18,7 @@ import (
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/riverdriver"
 	"github.com/riverqueue/river/rivermigrate"
+	"golang.org/x/sync/singleflight"
 )
 
 const (
@@ -27,6 +29,16 @@ const (
 	maxAttempts = 150
 	// retention is how long a finished job stays, to tell that a delivery is a duplicate.
 	retention = time.Hour
+	// pingTimeout ends before the readiness probe does.
+	pingTimeout = 3 * time.Second
+)
+
+const jobKind = "delivery"
+
+// The priorities, in River's numbers. The first release gave every job the first.
+const (
+	askedPriority   = 1
+	unaskedPriority = 2
 )
 
 // A Job is one delivery's work.
@@ -36,10 +48,12 @@ type Job struct {
 	Repository   int64  `json:"repository"`
 	// Payload is bytes, since PostgreSQL's JSON cannot hold every text.
 	Payload []byte `json:"payload"`
+	// Unasked is set where nobody waits for an answer. Such work may be interrupted, and run again.
+	Unasked bool `json:"-"`
 }
 
 // Kind implements [river.JobArgs].
-func (Job) Kind() string { return "delivery" }
+func (Job) Kind() string { return jobKind }
 
 // Options says where a queue lives and what it does.
 type Options struct {
@@ -58,6 +72,8 @@ type Queue struct {
 	store   *store
 	client  *river.Client[*sql.Tx]
 	intake  intake
+	running running
+	pings   singleflight.Group
 	wake    chan struct{}
 }
 
@@ -91,7 +107,7 @@ func Open(ctx context.Context, options Options) (*Queue, error) {
 	if err != nil {
 		return nil, err
 	}
-	q := &Queue{options: options, store: store, wake: make(chan struct{}, 1)}
+	q := &Queue{options: options, store: store, running: running{jobs: map[int64]*runningJob{}}, wake: make(chan struct{}, 1)}
 	workers := river.NewWorkers()
 	river.AddWorker(workers, &worker{queue: q})
 	q.client, err = river.NewClient(store.driver, &river.Config{
@@ -153,14 +169,29 @@ func (q *Queue) beat(ctx context.Context) error {
 	return nil
 }
 
-// Ping reports whether jobs can be stored.
-func (q *Queue) Ping(ctx context.Context) error { return q.store.db.PingContext(ctx) }
+// Ping reports whether jobs can be stored. A database that is full or read-only still answers, so
+// it stores one and deletes it again. Callers at the same time share the write.
+func (q *Queue) Ping(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, pingTimeout)
+	defer cancel()
+	select {
+	case probe := <-q.pings.DoChan("", func() (any, error) { return nil, q.probe(context.WithoutCancel(ctx)) }):
+		return probe.Err
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
 
-// Depth counts the jobs that are not finished, in every process.
-func (q *Queue) Depth(ctx context.Context) (depth int, err error) {
-	const query = `SELECT count(*) FROM river_job WHERE state IN ('pending', 'available', 'running', 'retryable', 'scheduled')`
-	err = q.store.db.QueryRowContext(ctx, query).Scan(&depth)
-	return depth, err
+func (q *Queue) probe(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	return q.store.transact(ctx, func(tx *sql.Tx) error {
+		stored, err := q.client.InsertTx(ctx, tx, Job{}, &river.InsertOpts{Pending: true})
+		if err == nil {
+			_, err = q.client.JobDeleteTx(ctx, tx, stored.Job.ID)
+		}
+		return err
+	})
 }
 
 // Close closes the database.

@@ -25,6 +25,10 @@ var contract = map[string]func(t *testing.T, database string){
 	"a busy installation does not starve another":     testFairness,
 	"a burst with repeats is stored once each":        testBurst,
 	"failures are retried in the right way":           testRetries,
+	"a command goes ahead of its lane":                testCommandsGoFirst,
+	"a command takes a worker from unasked work":      testCommandsTakeAWorker,
+	"another program's jobs are left alone":           testOtherKinds,
+	"a ping fails while nothing can be written":       testPing,
 }
 
 func TestSQLite(t *testing.T) {
@@ -73,7 +77,7 @@ func start(t *testing.T, database string, work workFunc) *Queue {
 
 func add(t *testing.T, q *Queue, delivery string, installation, repository int64) bool {
 	t.Helper()
-	fresh, err := q.Add(t.Context(), Job{delivery, installation, repository, []byte("text with \x00 and \xff")})
+	fresh, err := q.Add(t.Context(), Job{Delivery: delivery, Installation: installation, Repository: repository, Payload: []byte("text with \x00 and \xff")})
 	if err != nil {
 		t.Fatal(err)
 	}

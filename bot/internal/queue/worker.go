@@ -2,9 +2,13 @@ package queue
 
 import (
 	"context"
+	"database/sql"
+	"encoding/json"
+	"errors"
 	"time"
 
 	"github.com/riverqueue/river"
+	"github.com/riverqueue/river/riverdriver"
 
 	"github.com/fixperms/fixperms/bot/internal/retry"
 )
@@ -14,8 +18,20 @@ type worker struct {
 	queue *Queue
 }
 
+// mostInterruptions keeps a stream of commands from putting a job off for ever.
+const mostInterruptions = 20
+
 func (w *worker) Work(ctx context.Context, job *river.Job[Job]) error {
-	err := w.queue.options.Work(ctx, job.Args, job.Attempt)
+	var history struct{ Snoozes int }
+	if err := json.Unmarshal(job.Metadata, &history); err != nil {
+		return river.JobCancel(err)
+	}
+	work, end := w.queue.running.begin(ctx, job.ID, job.Priority != askedPriority && history.Snoozes < mostInterruptions)
+	defer end()
+	err := w.queue.options.Work(work, job.Args, job.Attempt)
+	if err != nil && errors.Is(context.Cause(work), errInterrupted) {
+		return river.JobSnooze(time.Second) // time for the dispatcher to give its place away
+	}
 	if wait, limited := retry.RateLimited(err); limited {
 		return river.JobSnooze(wait)
 	}
@@ -26,8 +42,11 @@ func (w *worker) Work(ctx context.Context, job *river.Job[Job]) error {
 		return err
 	}
 	// River records the end too, but up to a quarter of a second later, while the lane's next job waits.
-	store := w.queue.store
-	if _, err := store.db.ExecContext(ctx, `UPDATE river_job SET state = 'completed', finalized_at = `+store.now+` WHERE id = $1`, job.ID); err == nil {
+	err = w.queue.store.transact(ctx, func(tx *sql.Tx) error {
+		_, err := river.JobCompleteTx[riverdriver.Driver[*sql.Tx]](ctx, tx, job)
+		return err
+	})
+	if err == nil {
 		w.queue.nudge()
 	}
 	return nil

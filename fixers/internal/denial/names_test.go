@@ -21,8 +21,8 @@ func TestOddButValidNamesAreRead(t *testing.T) {
 		if got, want := describe(found), strings.Join(c[:], "|")+"| cluster"; got != want {
 			t.Fatalf("got %q, want %q", got, want)
 		}
-		if invalid, ok := found[0].Validate(); !ok {
-			t.Errorf("%q is refused", invalid)
+		if invalid, ok := found[0].Validate(); ok == strings.Contains(c[0], ":") {
+			t.Errorf("%q: valid is %t, for %q", c, ok, invalid)
 		}
 	}
 	for name, valid := range map[string]bool{"kubernetes.io/kubelet-serving": true, "example.com/*": false, "a/../b": false, "/a": false} {
