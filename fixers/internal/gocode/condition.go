@@ -1,0 +1,102 @@
+package gocode
+
+import (
+	"go/ast"
+	"go/types"
+	"slices"
+	"strings"
+)
+
+// A Condition is a test that looks like a feature's switch, or like a check that an optional API is
+// installed. It is told by its words, so it can only raise a doubt.
+type Condition struct {
+	Place
+	// Written is the test as it is written.
+	Written string
+}
+
+var switchWords = strings.Fields(`enable disable feature availab installed support capabilit openshift isocp getenv lookupenv
+	nomatch crdexist apiexist kindexist resourceexist apifound crdfound crdpresent hascrd hasapi`)
+
+// switches lists the guards of a function that look like a feature's.
+func (f *Func) switches() []guard {
+	b := f.checked()
+	if b.switches != nil {
+		return b.switches
+	}
+	b.switches = []guard{}
+	for _, g := range b.guards {
+		if test, ok := g.condition.(*ast.BinaryExpr); ok && f.File.Source(test) == "err != nil" {
+			continue
+		}
+		written := strings.ToLower(f.File.Source(g.condition) + " " + f.definitionOf(g.condition))
+		if slices.ContainsFunc(switchWords, func(word string) bool { return strings.Contains(written, word) }) {
+			b.switches = append(b.switches, g)
+		}
+	}
+	return b.switches
+}
+
+// definitionOf returns the names of the calls whose results a condition tests, as in `if ok`.
+func (f *Func) definitionOf(condition ast.Expr) string {
+	var names []string
+	for node := range ast.Preorder(condition) {
+		name, ok := node.(*ast.Ident)
+		if !ok || name.Name == "err" {
+			continue
+		}
+		variable, _ := f.body.info.Uses[name].(*types.Var)
+		for _, w := range f.body.writes[variable] {
+			if call, ok := w.value.(*ast.CallExpr); ok && !w.isPartial() {
+				names = append(names, calledName(call, f.body.info))
+			}
+		}
+	}
+	return strings.Join(names, " ")
+}
+
+// conditionAt returns the innermost switch that guards a node, or nil.
+func (f *Func) conditionAt(node ast.Node) *Condition {
+	var found *Condition
+	for _, g := range f.switches() {
+		if g.covers(node) {
+			found = &Condition{f.Place(g.condition), strings.Join(strings.Fields(f.File.Source(g.condition)), " ")}
+		}
+	}
+	return found
+}
+
+// unseenCase returns the case of a type switch that holds the value, where no object of that type is
+// seen to reach the switch. Code that handles whatever it decodes has many that never run.
+func (v Value) unseenCase() *Condition {
+	for _, g := range v.Func().checked().guards {
+		assertion, ok := g.condition.(*ast.TypeAssertExpr)
+		if !ok || assertion.Type != nil || !g.covers(v.Expr) {
+			continue
+		}
+		isListed := func(source Value) bool {
+			return slices.ContainsFunc(g.cases, func(listed ast.Expr) bool { return NameOf(v.At(listed).Type()) == NameOf(source.Type()) })
+		}
+		hasType := func(source Value) bool { return NamedOf(source.Type()) != nil && isListed(source) }
+		if !slices.ContainsFunc(v.At(assertion.X).SourcesUntil(hasType), hasType) {
+			return &Condition{v.Func().Place(g.cases[0]), "case " + v.At(g.cases[0]).Written()}
+		}
+	}
+	return nil
+}
+
+// Condition returns a switch that stands on every way from a program's main to the value, or nil.
+func (v Value) Condition() *Condition {
+	for _, on := range v.Stack() {
+		if condition := on.Func().conditionAt(on.Expr); condition != nil {
+			return condition
+		}
+		if condition := on.unseenCase(); condition != nil {
+			return condition
+		}
+		if r := v.Scope().reach; r != nil && r.conditions[on.Func()] != nil {
+			return r.conditions[on.Func()]
+		}
+	}
+	return nil
+}

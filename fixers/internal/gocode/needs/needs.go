@@ -1,0 +1,215 @@
+// Package needs lists the requests that a Go program can make to its own cluster's API server.
+//
+// It sees the calls in the repository's code, and not those that a library makes for it, apart from
+// the ones in tables here. A call whose kind or group is not certain is counted, and never guessed.
+package needs
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/fixperms/fixperms/fixers/internal/gocode"
+	"github.com/fixperms/fixperms/fixers/internal/kube"
+)
+
+// Known is what the repository's manifests say of resources. It serves to map Go types to them.
+type Known struct {
+	CRDs []kube.Resource
+	// Granted lists the resources that the repository's rules name.
+	Granted []schema.GroupResource
+}
+
+// A Cause is why a program needs a permission.
+type Cause int
+
+// The causes.
+const (
+	// Request is a call that the API server refuses without the permission.
+	Request Cause = iota
+	// LeaderElection is the lock, and its events, in the program's own namespace.
+	LeaderElection
+	// Delegation is a rule of a role that the program writes. Holding `escalate` does as well.
+	Delegation
+	// OwnerReference is needed only where OwnerReferencesPermissionEnforcement is on, as on OpenShift.
+	OwnerReference
+)
+
+// A Need is a request that a program can make. Its Name is set only for a Delegation.
+type Need struct {
+	kube.Permission
+	// Place is where the kind is chosen: the call, or the call of a helper that makes it.
+	gocode.Place
+	// Reason is a short phrase, such as "a cached read".
+	Reason string
+	Cause  Cause
+	// InNamespace is set where the request is known to stay in one namespace, if its resource has any.
+	InNamespace bool
+	// OneObject is set where the request names an object, so that a rule with resourceNames may do.
+	OneObject bool
+	// Object is that object's name, where it is a constant.
+	Object string
+	// Condition is what the request seems to depend on, such as a feature's switch, or nil.
+	Condition *gocode.Condition
+}
+
+// An Unresolved is a call whose resource could not be told.
+type Unresolved struct {
+	gocode.Place
+	Verbs []string
+	// Kind is set where only the group is not certain. It may be a kind or a resource's name.
+	Kind string
+}
+
+// A Result is all that was found in one program, in the order of files and lines.
+type Result struct {
+	Needs      []Need
+	Unresolved []Unresolved
+	// Calls counts the places that make requests, resolved or not.
+	Calls int
+	// CutShort is set where a limit on work ended the analysis early.
+	CutShort bool
+}
+
+// Of returns the needs of the main package in a folder, as run with the arguments. It fails only
+// when the code's context ends.
+func Of(code *gocode.Code, folder string, arguments []string, known Known) (Result, error) {
+	scope := code.Program(folder, arguments...)
+	a := &analysis{
+		scope: scope, folder: folder, calls: map[gocode.Place]bool{},
+		resolver: &resolver{scope: scope, known: known, groups: map[string]packageGroup{}},
+	}
+	a.readManagers()
+	for call := range scope.Calls(scope.Funcs()...) {
+		for _, read := range readers {
+			if read(a, call) {
+				break
+			}
+		}
+	}
+	for literal := range scope.Literals(scope.Funcs()...) {
+		a.readLiteral(literal)
+	}
+	a.readMetricsFilter()
+	a.readRoles()
+	return a.result(), code.Err()
+}
+
+// readers each report whether a call is theirs.
+var readers = []func(*analysis, gocode.Call) bool{
+	(*analysis).readClient, (*analysis).readWatch, (*analysis).readHelper, (*analysis).readDynamic,
+	(*analysis).readInformer, (*analysis).readTyped, (*analysis).readREST, (*analysis).readLock,
+}
+
+type analysis struct {
+	*resolver
+	scope      *gocode.Scope
+	folder     string
+	cache      cacheOptions
+	needs      []Need
+	unresolved []Unresolved
+	calls      map[gocode.Place]bool
+}
+
+// A request is a Need without its resource.
+type request struct {
+	verbs       []string
+	subresource string
+	reason      string
+	cause       Cause
+	inNamespace bool
+	// object gives the name of the one object, if the request is about one.
+	object gocode.Value
+	// condition is one that the code around the call does not show.
+	condition *gocode.Condition
+}
+
+// add records a request on each of the kinds.
+func (a *analysis) add(at gocode.Value, r request, kinds ...kind) {
+	stack := at.Stack()
+	place := stack[len(stack)-1].Place()
+	a.calls[at.Place()] = true
+	need := Need{Place: place, Reason: r.reason, Cause: r.cause, InNamespace: r.inNamespace, Condition: cmp.Or(at.Condition(), r.condition)}
+	name := ""
+	if len(kinds) == 1 && r.object.Exists() {
+		name = constantText(r.object)
+	}
+	for _, k := range kinds {
+		if !k.certain || r.subresource == gocode.Hole {
+			a.unresolved = append(a.unresolved, Unresolved{Place: place, Verbs: r.verbs, Kind: cmp.Or(k.Kind, k.Plural)})
+			continue
+		}
+		need.Group, need.Resource = k.Group, k.Plural
+		if r.subresource != "" {
+			need.Resource += "/" + r.subresource
+		}
+		for _, verb := range r.verbs {
+			if isFree(k, verb) {
+				continue
+			}
+			need.Verb, need.OneObject, need.Object = verb, false, ""
+			if r.object.Exists() && (verb != "create" || r.subresource != "" || slices.Contains(r.verbs, "patch")) {
+				need.OneObject, need.Object = true, name
+			}
+			a.needs = append(a.needs, need)
+		}
+	}
+}
+
+// isFree reports whether no rule could matter: every user may review its own access, and a review
+// can only be created.
+func isFree(k kind, verb string) bool {
+	isReview := kube.IsBuiltinGroup(k.Group) && strings.HasSuffix(k.Plural, "reviews")
+	return isReview && (verb != "create" || strings.HasPrefix(k.Plural, "selfsubject"))
+}
+
+func comparePlaces(a, b gocode.Place) int {
+	return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Line, b.Line))
+}
+
+func (a *analysis) result() Result {
+	// Of equal needs, one with no condition comes first, and is the one that is kept.
+	unconditional := func(n Need) int {
+		if n.Condition == nil {
+			return 0
+		}
+		return 1
+	}
+	slices.SortStableFunc(a.needs, func(x, y Need) int {
+		return cmp.Or(comparePlaces(x.Place, y.Place), cmp.Compare(x.Target(), y.Target()), cmp.Compare(x.Verb, y.Verb), unconditional(x)-unconditional(y))
+	})
+	seen := map[Need]bool{}
+	needs := slices.DeleteFunc(a.needs, func(n Need) bool {
+		n.Condition = nil
+		defer func() { seen[n] = true }()
+		return seen[n]
+	})
+	slices.SortStableFunc(a.unresolved, func(x, y Unresolved) int {
+		return cmp.Or(comparePlaces(x.Place, y.Place), cmp.Compare(x.Kind, y.Kind), slices.Compare(x.Verbs, y.Verbs))
+	})
+	unresolved := slices.CompactFunc(a.unresolved, func(x, y Unresolved) bool {
+		return x.Place == y.Place && x.Kind == y.Kind && slices.Equal(x.Verbs, y.Verbs)
+	})
+	return Result{Needs: needs, Unresolved: unresolved, Calls: len(a.calls), CutShort: a.scope.Spent()}
+}
+
+// A reading is a call as one chain of callers makes it, with the kinds that it is about there.
+type reading struct {
+	gocode.Call
+	kinds []kind
+}
+
+// perCall reads a call's kinds once for each chain of callers that they depend on.
+func perCall(call gocode.Call, kinds func(gocode.Call) []kind) []reading {
+	return gocode.PerCall(call.Value, func(v gocode.Value) reading {
+		called, _ := v.Call()
+		return reading{called, kinds(called)}
+	})
+}
+
+// ofArgument is perCall for the object in an argument.
+func (a *analysis) ofArgument(call gocode.Call, position int) []reading {
+	return perCall(call, func(called gocode.Call) []kind { return a.kindsOf(called.Arg(position)) })
+}

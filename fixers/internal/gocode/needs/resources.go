@@ -1,0 +1,219 @@
+package needs
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/fixperms/fixperms/fixers/internal/gocode"
+	"github.com/fixperms/fixperms/fixers/internal/kube"
+)
+
+// A resolver maps Go types and values to resources.
+type resolver struct {
+	scope  *gocode.Scope
+	known  Known
+	groups map[string]packageGroup // by import path
+	depth  int
+}
+
+type packageGroup struct {
+	name    string
+	certain bool
+}
+
+var (
+	apiVersion  = regexp.MustCompile(`(^|/)v\d+((alpha|beta)\d*)?$`)
+	groupMarker = regexp.MustCompile(`(?m)^//\s*\+groupName=([\w.-]+)`)
+	pathMarker  = regexp.MustCompile(`\+(?:kubebuilder:resource:(?:.*,)?path|resourceName)="?(\w+)`)
+)
+
+// ofType returns the resource of an API type, of its list or of its apply configuration.
+func (r *resolver) ofType(t gocode.Name) kind {
+	name := strings.TrimSuffix(t.Name, "ApplyConfiguration")
+	if !r.isKind(name) {
+		name = strings.TrimSuffix(name, "List")
+	}
+	k := r.inPackage(t.Package, kube.Resource{Kind: name, Plural: kube.Plural(name)})
+	if p := r.scope.Code().Package(t.Package); p != nil && p.Own() && !r.exists(k) {
+		if marked := markedPlural(p, name); marked != "" {
+			k.Plural = marked
+		}
+		// An API package also has types that are no objects, and wrappers of objects.
+		k.certain = k.certain && p.Types.Scope().Lookup(name+"List") != nil
+	} else if p != nil && !p.Opaque() && !kube.MayExist(k.Group, k.Plural) && !r.isGranted(k) {
+		return kind{} // a part of an object, such as an ObjectReference
+	}
+	return k
+}
+
+func (r *resolver) isKind(name string) bool {
+	return slices.ContainsFunc(r.known.CRDs, func(crd kube.Resource) bool { return crd.Kind == name })
+}
+
+// markedPlural returns the name that a marker above the type gives its resource, or nothing.
+func markedPlural(p *gocode.Package, name string) string {
+	for _, file := range p.Files {
+		if above, _, found := strings.Cut(file.Text, "\ntype "+name+" struct"); found {
+			if marked := pathMarker.FindStringSubmatch(above[strings.LastIndex(above, "\n}")+1:]); marked != nil {
+				return marked[1]
+			}
+		}
+	}
+	return ""
+}
+
+// inPackage finds the group of a kind or resource that belongs to an API package or to a client's.
+func (r *resolver) inPackage(importPath string, wanted kube.Resource) kind {
+	group := r.groupOfPackage(importPath)
+	if !group.certain {
+		group = r.groupNaming(importPath, wanted)
+	}
+	if !group.certain {
+		return kind{Resource: wanted}
+	}
+	wanted.Group = group.name
+	return r.spelled(wanted)
+}
+
+func (r *resolver) ofKind(group, name string) kind {
+	if !r.isKind(name) {
+		name = strings.TrimSuffix(name, "List")
+	}
+	return r.spelled(kube.Resource{Group: group, Kind: name, Plural: kube.Plural(name)})
+}
+
+// spelled corrects a plural that was made from a Go name, by the CRDs and then by the rules.
+func (r *resolver) spelled(guessed kube.Resource) kind {
+	k := kind{Resource: guessed, certain: true}
+	for _, crd := range r.known.CRDs {
+		if crd.Group == k.Group && crd.Plural != "" && isSame(crd, guessed) {
+			k.Plural = crd.Plural
+			return k
+		}
+	}
+	if irregular := irregularPlurals[k.Plural]; irregular != "" {
+		k.Plural = irregular
+	}
+	if lower := strings.ToLower(k.Kind); !r.exists(k) && lower != "" {
+		for _, spelling := range []string{lower, lower + "s", lower + "es"} {
+			if r.exists(resource(k.Group, spelling)) {
+				k.Plural = spelling
+			}
+		}
+	}
+	return k
+}
+
+func isSame(crd, wanted kube.Resource) bool {
+	return crd.Kind == wanted.Kind && crd.Kind != "" || crd.Plural == wanted.Plural || kube.Plural(crd.Kind) == wanted.Plural
+}
+
+// exists reports whether Kubernetes, a CRD or a rule has the resource.
+func (r *resolver) exists(k kind) bool {
+	return kube.IsBuiltinGroup(k.Group) && kube.MayExist(k.Group, k.Plural) ||
+		r.isGranted(k) ||
+		slices.ContainsFunc(r.known.CRDs, func(crd kube.Resource) bool { return crd.Group == k.Group && crd.Plural == k.Plural })
+}
+
+func (r *resolver) isGranted(k kind) bool {
+	return slices.Contains(r.known.Granted, schema.GroupResource{Group: k.Group, Resource: k.Plural})
+}
+
+// groupOfPackage returns the group that a package declares, or that is known of its path.
+func (r *resolver) groupOfPackage(importPath string) packageGroup {
+	group, done := r.groups[importPath]
+	if done {
+		return group
+	}
+	p := r.scope.Code().Package(importPath)
+	if p != nil && !p.Opaque() {
+		group = r.declaredGroup(p)
+	}
+	if !group.certain {
+		group = wellKnownGroup(importPath)
+	}
+	if !group.certain && p != nil && p.Opaque() {
+		group = r.groupOfSiblings(p)
+	}
+	r.groups[importPath] = group
+	return group
+}
+
+func (r *resolver) declaredGroup(p *gocode.Package) packageGroup {
+	for _, name := range []string{"GroupVersion", "SchemeGroupVersion"} {
+		if variable := r.scope.Variable(p, name); variable.Exists() {
+			if group := variable.Field("Group").Text(); !hasHole(group) {
+				return packageGroup{group, true}
+			}
+		}
+	}
+	for _, file := range p.Files {
+		if !strings.Contains(file.Text, "+groupName=") {
+			continue
+		}
+		if marked := groupMarker.FindStringSubmatch(file.Text); marked != nil {
+			return packageGroup{marked[1], true}
+		}
+	}
+	return packageGroup{}
+}
+
+// groupOfSiblings returns the one group to which the manifests tie any types of an API package.
+func (r *resolver) groupOfSiblings(p *gocode.Package) (group packageGroup) {
+	if !apiVersion.MatchString(p.Path) {
+		return group
+	}
+	for _, name := range p.Types.Scope().Names() {
+		found := r.groupNaming(p.Path, kube.Resource{Kind: name, Plural: kube.Plural(name)})
+		if found.certain && group.certain && found != group {
+			return packageGroup{}
+		}
+		if found.certain {
+			group = found
+		}
+	}
+	return group
+}
+
+// groupNaming returns the group in which a CRD or a rule has the resource, where the import path
+// speaks of that group, and of no other as much.
+func (r *resolver) groupNaming(importPath string, wanted kube.Resource) (group packageGroup) {
+	var candidates []string
+	for _, crd := range r.known.CRDs {
+		if isSame(crd, wanted) {
+			candidates = append(candidates, crd.Group)
+		}
+	}
+	for _, granted := range r.known.Granted {
+		if granted.Resource == wanted.Plural && !kube.IsBuiltinGroup(granted.Group) {
+			candidates = append(candidates, granted.Group)
+		}
+	}
+	best := 0
+	for _, candidate := range candidates {
+		switch shared := sharedLabels(candidate, importPath); {
+		case shared > best:
+			group, best = packageGroup{candidate, true}, shared
+		case shared == best && candidate != group.name:
+			group = packageGroup{}
+		}
+	}
+	return group
+}
+
+// sharedLabels counts the labels of a group that an import path holds, top-level domains aside.
+func sharedLabels(group, importPath string) int {
+	plain := strings.NewReplacer("-", "", "_", "").Replace
+	shared := 0
+	for label := range strings.SplitSeq(strings.TrimSuffix(group, path.Ext(group)), ".") {
+		label = plain(label)
+		if len(label) > 1 && label != "k8s" && label != "github" && strings.Contains(plain(strings.ToLower(importPath)), label) {
+			shared++
+		}
+	}
+	return shared
+}
