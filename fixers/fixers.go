@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"slices"
 	"strings"
@@ -37,11 +36,11 @@ func Fix(ctx context.Context, files fs.FS, reports []string, opts plan.Options) 
 	return run(ctx, files, opts, func(env fixer.Env) ([]task, error) {
 		var tasks []task
 		for i, raw := range reports {
-			condensed, err := ReadReport(strings.NewReader(raw))
+			condensed, err := ReadReport(contextReader{ctx, strings.NewReader(raw)})
 			if err != nil {
 				return nil, err
 			}
-			tasks = append(tasks, recognize(condensed, i, env)...)
+			tasks = append(tasks, recognize(report.New(condensed), i, env)...)
 		}
 		if tasks = distinct(tasks); len(tasks) > maxFailures {
 			return nil, fmt.Errorf("%w: the report holds more than %d distinct failures", ErrLimit, maxFailures)
@@ -75,31 +74,17 @@ func Audit(ctx context.Context, files fs.FS, names []string, opts plan.Options) 
 
 // Recognize lists the distinct known failures in a report. It is cheap and needs no repository.
 // It finds none in a report that is past the limits of ReadReport.
-func Recognize(report string) []plan.Failure {
-	condensed, _ := ReadReport(strings.NewReader(report))
+func Recognize(log string) []plan.Failure {
+	condensed, _ := ReadReport(strings.NewReader(log))
 	var failures []plan.Failure
-	for _, t := range distinct(recognize(condensed, 0, fixer.Env{})) {
+	for _, t := range distinct(recognize(report.New(condensed), 0, fixer.Env{})) {
 		failures = append(failures, plan.Failure{Fixer: t.fixer, Evidence: t.Evidence})
 	}
 	return failures
 }
 
-// ReadReport streams a log of any length up to the limit, and returns the part that Fix needs.
-func ReadReport(log io.Reader) (string, error) {
-	var keywords []string
-	for _, f := range all {
-		keywords = append(keywords, f.Keywords...)
-	}
-	condensed, err := report.Condense(log, keywords)
-	if errors.Is(err, report.ErrTooLong) || errors.Is(err, report.ErrTooDense) {
-		err = fmt.Errorf("%w: %w", ErrLimit, err)
-	}
-	return condensed, err
-}
-
-func recognize(raw string, index int, env fixer.Env) []task {
+func recognize(normalised *report.Report, index int, env fixer.Env) []task {
 	var tasks []task
-	normalised := report.New(raw)
 	for _, f := range all {
 		failures := f.Recognize(normalised)
 		if f.Infer != nil && env.Repo != nil {

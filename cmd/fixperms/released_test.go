@@ -31,7 +31,11 @@ func commandLines(cmd *cobra.Command) []string {
 		lines = append(lines, cmd.CommandPath()+" "+name)
 	}
 	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
-		line := fmt.Sprintf("%s --%s=%s", cmd.CommandPath(), flag.Name, strings.TrimSuffix(flag.DefValue, "[]"))
+		value := flag.DefValue
+		if list, isList := flag.Value.(pflag.SliceValue); isList {
+			value = strings.Join(list.GetSlice(), ",")
+		}
+		line := fmt.Sprintf("%s --%s=%s", cmd.CommandPath(), flag.Name, value)
 		if flag.NoOptDefVal != "" {
 			line += " (switch)"
 		}

@@ -5,9 +5,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"hash/maphash"
 	"io"
-	"slices"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -17,10 +15,17 @@ const (
 	// MaxSize is the size, in bytes, of the longest report that is read.
 	MaxSize = 256 << 20
 
-	keptWhole    = 128 << 10 // a report up to this size loses nothing
-	keptAtMost   = 2 << 20
-	longestLine  = 32 << 10 // a longer one is taken in pieces
-	contextLines = 25
+	keptWhole   = 128 << 10 // a report up to this size loses nothing
+	keptAtMost  = 8 << 20
+	longestLine = 32 << 10 // a longer one is taken in pieces
+	// around is what is read, and perhaps kept, on either side of a line that holds a keyword.
+	around = 4 << 10
+	// batch is the stretch within which such lines are read together.
+	batch = 8 << 10
+	// longestRules bounds the list of rules below an escalation.
+	longestRules = 1 << 20
+	// gap stands for what is left out, so that no error is spliced from the halves of two.
+	gap = "\n[…]\n"
 )
 
 // The ways in which a report can be past its limits.
@@ -29,28 +34,26 @@ var (
 	ErrTooDense = fmt.Errorf("the report holds more than %d MiB of distinct errors and the lines around them", keptAtMost>>20)
 )
 
-// Condense streams a log and keeps its start, and from there on only the lines around one that
-// holds a keyword and is no repeat. Keywords are in lower case.
-func Condense(log io.Reader, keywords []string) (string, error) {
-	return condense(log, keywords, MaxSize)
+// Condense streams a log and keeps its start, and from there on only the stretches in which the
+// grammar reads an error that it has not read before.
+func Condense(log io.Reader, grammar Grammar) (string, error) {
+	return condense(log, grammar, MaxSize)
 }
 
-func condense(log io.Reader, keywords []string, longest int64) (string, error) {
+func condense(log io.Reader, grammar Grammar, longest int64) (string, error) {
 	limited := &io.LimitedReader{R: log, N: longest + 1}
 	lines := bufio.NewReaderSize(transform.NewReader(limited, unicode.BOMOverride(transform.Nop)), longestLine)
-	c := condenser{seed: maphash.MakeSeed(), seen: map[uint64]bool{}}
-	for _, keyword := range keywords {
-		c.keywords = append(c.keywords, []byte(keyword))
-	}
+	c := condenser{sieve: newSieve(grammar)}
 	for {
 		line, err := lines.ReadSlice('\n')
-		c.take(line)
+		ended := errors.Is(err, io.EOF)
+		c.take(line, ended)
 		switch {
 		case limited.N == 0:
 			return "", ErrTooLong
 		case c.kept.Len() > keptAtMost:
 			return "", ErrTooDense
-		case errors.Is(err, io.EOF):
+		case ended:
 			return c.kept.String(), nil
 		case err != nil && !errors.Is(err, bufio.ErrBufferFull):
 			return "", err
@@ -58,59 +61,94 @@ func condense(log io.Reader, keywords []string, longest int64) (string, error) {
 	}
 }
 
+// A condenser's offsets count from the start of the log.
 type condenser struct {
-	keywords [][]byte
-	seed     maphash.Seed
-	seen     map[uint64]bool
-	kept     bytes.Buffer
-	recent   [contextLines][]byte // a ring of the lines since the last one kept
-	waiting  int
-	owed     int // how many lines below a keyword are still to be kept
-	folded   []byte
+	sieve *sieve
+	kept  bytes.Buffer
+	// keptTo is where the last stretch that was kept ends.
+	keptTo int
+	// recent is the log from the offset recentAt to what has been taken.
+	recent   []byte
+	recentAt int
+	// suspects are the lines that may hold an error, and have yet to be read.
+	suspects []Span
 }
 
-func (c *condenser) take(line []byte) {
-	if c.isNews(line) {
-		context := contextLines
-		if c.kept.Len() > keptAtMost/2 { // leave room for the errors themselves
-			context = 0
-		}
-		for i := max(c.waiting-context, 0); i < c.waiting; i++ {
-			c.kept.Write(c.recent[i%contextLines])
-		}
-		c.waiting, c.owed = 0, context+1
+func (c *condenser) end() int { return c.recentAt + len(c.recent) }
+
+func (c *condenser) text(from, to int) []byte { return c.recent[from-c.recentAt : to-c.recentAt] }
+
+// take adds a line, or a piece of a long one.
+func (c *condenser) take(line []byte, last bool) {
+	span := Span{c.end(), c.end() + len(line)}
+	from := span.Start
+	if len(c.recent) > 0 && c.recent[len(c.recent)-1] != '\n' {
+		from = max(from-around, c.recentAt) // an error may lie across the pieces
 	}
-	if c.owed > 0 || c.kept.Len() < keptWhole {
+	c.recent = append(c.recent, line...)
+	if span.Start < keptWhole {
 		c.kept.Write(line)
-		c.owed--
+		c.keptTo = span.End
+	}
+	if n := len(c.suspects); n > 0 && c.continuesRules(c.suspects[n-1], span) {
+		c.suspects[n-1].End = span.End
+	} else if c.sieve.suspects(c.text(from, span.End)) {
+		c.suspects = append(c.suspects, span)
+	}
+	for len(c.suspects) > 0 && (last || c.end()-c.suspects[0].End >= batch+2*around) {
+		c.readBatch()
+	}
+	c.forget()
+}
+
+// continuesRules reports whether a line holds one of the rules that an escalation lists below it.
+func (c *condenser) continuesRules(above, line Span) bool {
+	return line.Start-above.End < around && line.End-above.Start < longestRules && bytes.Contains(c.text(line.Start, line.End), []byte(" Verbs:["))
+}
+
+// readBatch reads the first suspects with the text around them, and keeps that if it holds news.
+func (c *condenser) readBatch() {
+	n := 1
+	for n < len(c.suspects) && c.suspects[n].End <= c.suspects[0].End+batch {
+		n++
+	}
+	from, to := c.edge(c.suspects[0].Start-around-around/2), c.edge(c.suspects[n-1].End+around)
+	c.suspects = c.suspects[n:]
+	if to <= c.keptTo && to <= keptWhole+longestLine || !c.sieve.learn(string(c.text(from, to))) {
 		return
 	}
-	slot := &c.recent[c.waiting%contextLines]
-	*slot = append((*slot)[:0], line...)
-	c.waiting++
+	if from > c.keptTo {
+		c.kept.WriteString(gap)
+	}
+	if from = max(from, c.keptTo); from < to {
+		c.kept.Write(c.text(from, to))
+		c.keptTo = to
+	}
 }
 
-// isNews reports whether the line holds a keyword, and differs from all earlier such lines in more
-// than its incidentals: times, counters, and the random parts of names and ids.
-func (c *condenser) isNews(line []byte) bool {
-	c.folded = append(c.folded[:0], line...)
-	for i, b := range c.folded {
-		if 'A' <= b && b <= 'Z' {
-			c.folded[i] = b + 'a' - 'A'
+// edge returns the best place for a cut soon after an offset: between lines, else between the
+// entries of a log that has become one line, else between words.
+func (c *condenser) edge(offset int) int {
+	if offset <= c.recentAt || offset >= c.end() {
+		return min(max(offset, c.recentAt), c.end())
+	}
+	near := c.text(offset, min(offset+around/2, c.end()))
+	for _, separator := range []string{"\n", "\r", `\n`, "},", " "} {
+		if at := bytes.Index(near, []byte(separator)); at >= 0 {
+			return offset + at + len(separator)
 		}
 	}
-	if !slices.ContainsFunc(c.keywords, func(keyword []byte) bool { return bytes.Contains(c.folded, keyword) }) {
-		return false
+	return offset
+}
+
+// forget drops the text that no suspect, present or future, can need.
+func (c *condenser) forget() {
+	needed := c.end()
+	if len(c.suspects) > 0 {
+		needed = c.suspects[0].Start
 	}
-	var hash maphash.Hash
-	hash.SetSeed(c.seed)
-	for word := range bytes.FieldsFuncSeq(c.folded, func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') }) {
-		// The suffixes that Kubernetes generates have no vowels.
-		if !bytes.ContainsAny(word, "0123456789") && bytes.ContainsAny(word, "aeiouy") && len(bytes.Trim(word, "abcdef")) > 0 {
-			_, _ = hash.Write(word) // it never fails
-		}
+	if unneeded := needed - 2*around - c.recentAt; unneeded > keptWhole {
+		c.recent = append(c.recent[:0], c.recent[unneeded:]...)
+		c.recentAt += unneeded
 	}
-	known := c.seen[hash.Sum64()]
-	c.seen[hash.Sum64()] = true
-	return !known
 }

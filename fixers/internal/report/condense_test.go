@@ -3,6 +3,7 @@ package report
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -10,23 +11,31 @@ import (
 	"k8s.io/apimachinery/pkg/util/rand"
 )
 
-var keywords = []string{"forbidden"}
+// keywords reads "forbidden: WORD" as an error.
+var keywords = Grammar{Keywords: []string{"forbidden"}, Read: func(text string) (readings []Reading) {
+	for _, match := range forbiddenWord.FindAllStringSubmatch(text, -1) {
+		readings = append(readings, Reading{Key: match[1], Whole: true})
+	}
+	return readings
+}}
+
+var forbiddenWord = regexp.MustCompile(`orbidden: (\w+)`)
 
 func TestCondenseKeepsEachDistinctErrorWithItsContext(t *testing.T) {
 	var log strings.Builder
-	for i := range 200_000 {
+	for i := range 20_000 {
 		fmt.Fprintf(&log, "12:%d pod web-%s is Forbidden: first\n", i, rand.String(5))
 	}
-	log.WriteString("the line above\nsecond is forbidden\nthe line below")
+	log.WriteString("the line above\nit is forbidden: second\nthe line below")
 	kept, err := Condense(strings.NewReader(log.String()), keywords)
-	if err != nil || len(kept) > 2*keptWhole || !strings.HasSuffix(kept, "the line above\nsecond is forbidden\nthe line below") {
+	if err != nil || len(kept) > 2*keptWhole || !strings.HasSuffix(kept, "the line above\nit is forbidden: second\nthe line below") {
 		t.Errorf("kept %d bytes, ending %q: %v", len(kept), kept[max(len(kept)-80, 0):], err)
 	}
 }
 
 func TestCondenseFindsAnErrorAtTheEndOfOneLongLine(t *testing.T) {
-	kept, err := Condense(strings.NewReader(strings.Repeat("x ", 4<<20)+"pods is forbidden"), keywords)
-	if err != nil || !strings.HasSuffix(kept, "pods is forbidden") || len(kept) > keptAtMost {
+	kept, err := Condense(strings.NewReader(strings.Repeat("x ", 4<<20)+"it is forbidden: pods"), keywords)
+	if err != nil || !strings.HasSuffix(kept, "it is forbidden: pods") || len(kept) > keptAtMost {
 		t.Errorf("kept %d bytes: %v", len(kept), err)
 	}
 }
@@ -43,8 +52,8 @@ func TestCondenseRefusesPastItsLimits(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 	var log strings.Builder
-	for i := range 100_000 {
-		fmt.Fprintf(&log, "%si is forbidden, and so on\n", strings.Map(func(r rune) rune { return r - '0' + 'm' }, fmt.Sprint(i)))
+	for i := range 10_000 {
+		fmt.Fprintf(&log, "forbidden: %d%s\n", i, strings.Repeat(" and so on", 100))
 	}
 	if _, err := Condense(strings.NewReader(log.String()), keywords); !errors.Is(err, ErrTooDense) {
 		t.Errorf("got %v", err)

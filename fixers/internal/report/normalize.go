@@ -16,10 +16,15 @@ type rewrite struct {
 	with    string
 }
 
+// nanoTime starts each line in a node's log files, a must-gather and `kubectl logs --timestamps`.
+const nanoTime = `\d{4}-\d\d-\d\dT[\d:]+\.\d{9}(?:Z|[+-]\d\d:\d\d) `
+
 // framing removes what surrounds the lines of a log.
 var framing = []rewrite{
 	{"[", regexp.MustCompile(`(?:\x1b|\\+(?:u001[bB]|x1[bB]|033|e)|␛|\x{FFFD})\[[0-9;?]*[A-Za-z]|\[[0-9]{1,2}(?:;[0-9]+)*m`), ""},
-	{"Z ", regexp.MustCompile(`(?m)^\d{4}-\d\d-\d\dT[\d:]+\.\d{7}Z `), ""}, // GitHub Actions
+	{"Z ", regexp.MustCompile(`(?m)^\d{4}-\d\d-\d\dT[\d:]+\.\d{7}Z `), ""},                                                  // GitHub Actions
+	{" P ", regexp.MustCompile(`(?m)^` + nanoTime + `std(?:out|err) P (.*)\n(?:` + nanoTime + `std(?:out|err) F )?`), "$1"}, // a runtime splits long lines
+	{":", regexp.MustCompile(`(?m)^` + nanoTime + `(?:std(?:out|err) F )?`), ""},
 	{">", regexp.MustCompile(`(?m)^[ \t]*(?:>[ \t]?)+`), ""},
 	{"E   ", regexp.MustCompile(`(?m)^E {3,}`), ""}, // pytest
 	{"# ", regexp.MustCompile(`(?m)^[ \t]*# `), ""},
@@ -65,7 +70,7 @@ var (
 
 func normalize(raw string) string {
 	clean := typography.Replace(raw)
-	clean = applyAll(framing, clean)
+	clean = wordAuditEvents(applyAll(framing, clean))
 	clean = codePoint.ReplaceAllStringFunc(clean, func(escape string) string {
 		code, _ := strconv.ParseInt(strings.TrimLeft(escape, `\`)[1:], 16, 32) // the pattern allows only hex digits
 		return string(rune(code))
