@@ -40,7 +40,7 @@ func Fix(ctx context.Context, files fs.FS, reports []string, opts plan.Options) 
 			if err != nil {
 				return nil, err
 			}
-			tasks = append(tasks, recognize(report.New(condensed), i, env)...)
+			tasks = append(tasks, recognize(condensed, i, env)...)
 		}
 		if tasks = distinct(tasks); len(tasks) > maxFailures {
 			return nil, fmt.Errorf("%w: the report holds more than %d distinct failures", ErrLimit, maxFailures)
@@ -74,17 +74,18 @@ func Audit(ctx context.Context, files fs.FS, names []string, opts plan.Options) 
 
 // Recognize lists the distinct known failures in a report. It is cheap and needs no repository.
 // It finds none in a report that is past the limits of ReadReport.
-func Recognize(log string) []plan.Failure {
-	condensed, _ := ReadReport(strings.NewReader(log))
+func Recognize(report string) []plan.Failure {
+	condensed, _ := ReadReport(strings.NewReader(report))
 	var failures []plan.Failure
-	for _, t := range distinct(recognize(report.New(condensed), 0, fixer.Env{})) {
+	for _, t := range distinct(recognize(condensed, 0, fixer.Env{})) {
 		failures = append(failures, plan.Failure{Fixer: t.fixer, Evidence: t.Evidence})
 	}
 	return failures
 }
 
-func recognize(normalised *report.Report, index int, env fixer.Env) []task {
+func recognize(raw string, index int, env fixer.Env) []task {
 	var tasks []task
+	normalised := report.New(raw)
 	for _, f := range all {
 		failures := f.Recognize(normalised)
 		if f.Infer != nil && env.Repo != nil {

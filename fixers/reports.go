@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/fixperms/fixperms/fixers/internal/denial"
-	"github.com/fixperms/fixperms/fixers/internal/fixer"
 	"github.com/fixperms/fixperms/fixers/internal/report"
 )
 
@@ -35,8 +35,14 @@ func readErrors(text string) []report.Reading {
 		key := fmt.Sprint(d.User, d.Permissions, d.ClusterScope, d.MissingRole)
 		readings = append(readings, report.Reading{Key: key, Object: d.Object, Whole: whole})
 	}
-	for _, t := range recognize(normalised, 0, fixer.Env{}) {
-		readings = append(readings, report.Reading{Key: t.fixer + " " + t.Key})
+	lower := strings.ToLower(normalised.Text)
+	for _, f := range all {
+		if !slices.ContainsFunc(f.Keywords, func(keyword string) bool { return strings.Contains(lower, keyword) }) {
+			continue
+		}
+		for _, failure := range f.Recognize(normalised) {
+			readings = append(readings, report.Reading{Key: f.Name + " " + failure.Key})
+		}
 	}
 	return readings
 }

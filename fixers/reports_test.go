@@ -43,6 +43,7 @@ func TestNoDistinctErrorOfALongLogIsLost(t *testing.T) {
 		"plain":   func(line string) string { return line + "\n" },
 		"wrapped": func(line string) string { return strings.ReplaceAll(line, " in ", "\n  in ") + "\n" },
 		"JSON":    func(line string) string { return fmt.Sprintf("{\"error\":%q}\n", line) },
+		"logfmt":  func(line string) string { return fmt.Sprintf("err=%q ts=%d\n", line, rand.Int()) },
 	}
 	for name, layout := range layouts {
 		t.Run(name, func(t *testing.T) {

@@ -84,7 +84,7 @@ func Find(r *report.Report) []Denial {
 // ReadPrefix widens a span to the `RESOURCE.GROUP "NAME" is forbidden:` before it, and returns the
 // resource and the name, either of which may be missing.
 func ReadPrefix(r *report.Report, span *report.Span) (qualified, object string) {
-	found := prefix.FindStringSubmatch(r.Before(*span, 400))
+	found := prefix.FindStringSubmatch(report.LastWords(r.Before(*span, 400), 4, " \t\n"))
 	if found == nil {
 		return "", ""
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/fixperms/fixperms/fixers/internal/text"
 )
 
-// A Report is one issue, comment or log.
+// A Report is one issue, comment or log. It is not safe for concurrent use.
 type Report struct {
 	// Text is the report without colours, quote marks, boxes, links, emphasis, entities and escapes.
 	Text string
@@ -17,6 +17,8 @@ type Report struct {
 	squeezed string  // Text without white space and backticks
 	origin   []int32 // the offset in Text of each byte of squeezed
 	claimed  []Span
+	// found holds each pattern's matches, since several fixers look for denials.
+	found map[*regexp.Regexp][][]int
 }
 
 // A Span is a stretch of a Report's Text.
@@ -24,7 +26,7 @@ type Span struct{ Start, End int }
 
 // New normalises a report.
 func New(raw string) *Report {
-	r := &Report{Text: normalize(raw)}
+	r := &Report{Text: normalize(raw), found: map[*regexp.Regexp][][]int{}}
 	squeezed := make([]byte, 0, len(r.Text))
 	r.origin = make([]int32, 0, len(r.Text))
 	for i := range len(r.Text) {
@@ -40,16 +42,6 @@ func New(raw string) *Report {
 // Claim hides spans from later calls of Find, because another fixer answers for them.
 func (r *Report) Claim(spans ...Span) { r.claimed = append(r.claimed, spans...) }
 
-// A Pattern matches a message wherever its lines were wrapped, even inside a word.
-type Pattern struct{ re *regexp.Regexp }
-
-// Wrapped compiles a regular expression that ignores all white space: the spaces in it are there
-// for the reader, and it is matched against the text without any. To match white space, use a
-// plain regexp on Report.Text.
-func Wrapped(expression string) Pattern {
-	return Pattern{regexp.MustCompile(strings.Join(strings.Fields(expression), ""))}
-}
-
 // A Match is one place where a Pattern matched.
 type Match struct {
 	Span
@@ -60,8 +52,13 @@ type Match struct {
 
 // Find returns the matches that no fixer has claimed.
 func (r *Report) Find(pattern Pattern) []Match {
+	all, searched := r.found[pattern.re]
+	if !searched {
+		all = pattern.findAll(r.squeezed)
+		r.found[pattern.re] = all
+	}
 	var matches []Match
-	for _, at := range pattern.re.FindAllStringSubmatchIndex(r.squeezed, -1) {
+	for _, at := range all {
 		if at[0] == at[1] {
 			continue
 		}

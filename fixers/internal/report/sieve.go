@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"hash/maphash"
 	"slices"
+	"strings"
 )
 
 // A Grammar tells the errors in a log apart.
@@ -66,12 +67,12 @@ func (s *sieve) learn(text string) (news bool) {
 // suspects reports whether a line may hold an error that is new. Reading is slow and a log may
 // repeat one error a million times, so it knows again the very bytes of an error that is whole.
 func (s *sieve) suspects(line []byte) bool {
-	at := s.firstKeyword(line)
-	if at < 0 {
+	first, last := s.keywords(line)
+	if first < 0 {
 		return false
 	}
-	tail := line[wordsBefore(line, at):]
-	hash := maphash.Bytes(s.seed, tail)
+	guess := message(string(line), first, last)
+	hash := maphash.String(s.seed, guess)
 	switch s.lines[hash] {
 	case unseen:
 		if len(s.lines) == mostLines {
@@ -80,8 +81,8 @@ func (s *sieve) suspects(line []byte) bool {
 		s.lines[hash] = seenOnce
 	case seenOnce:
 		s.lines[hash] = needsContext
-		inTail := s.Read(string(tail))
-		if slices.ContainsFunc(inTail, func(r Reading) bool { return r.Whole }) && slices.Equal(inTail, s.Read(string(line))) {
+		read := s.Read(guess)
+		if slices.ContainsFunc(read, func(r Reading) bool { return r.Whole }) && slices.Equal(read, s.Read(string(line))) {
 			s.lines[hash] = wholeError
 		}
 	case wholeError:
@@ -90,29 +91,43 @@ func (s *sieve) suspects(line []byte) bool {
 	return true
 }
 
-// firstKeyword returns an offset in the line, or -1.
-func (s *sieve) firstKeyword(line []byte) int {
+// keywords returns the offsets of the first and the last keyword in a line, or -1.
+func (s *sieve) keywords(line []byte) (first, last int) {
 	s.folded = append(s.folded[:0], line...)
 	for i, b := range s.folded {
 		if 'A' <= b && b <= 'Z' {
 			s.folded[i] = b + 'a' - 'A'
 		}
 	}
-	first := -1
+	first, last = -1, -1
 	for _, keyword := range s.Keywords {
-		if at := bytes.Index(s.folded, []byte(keyword)); at >= 0 && (first < 0 || at < first) {
+		at := bytes.Index(s.folded, []byte(keyword))
+		if at < 0 {
+			continue
+		}
+		if first < 0 || at < first {
 			first = at
 		}
+		last = max(last, bytes.LastIndex(s.folded, []byte(keyword)))
 	}
-	return first
+	return first, last
 }
 
-// wordsBefore returns the start of the three words before an offset: `pods "web" is` before
-// "forbidden". The times and ids that differ from one repeat to the next stand further ahead.
-func wordsBefore(line []byte, offset int) int {
-	const separators = " \t\"'\\"
-	for range 3 {
-		offset = bytes.LastIndexAny(bytes.TrimRight(line[:offset], separators), separators) + 1
+// message guesses which part of a line is the error, without the times and ids that differ from
+// one repeat to the next: from `pods "web" is` before its keywords, to the field after them.
+func message(line string, first, last int) string {
+	start := first - len(LastWords(line[:first], 3, " \t\"'\\"))
+	if next := strings.IndexAny(line[last:], "=,"); next >= 0 {
+		return line[start : last+next]
 	}
-	return offset
+	return line[start:]
+}
+
+// LastWords returns the end of a text, from the start of so many words before it.
+func LastWords(text string, count int, separators string) string {
+	start := len(text)
+	for range count {
+		start = strings.LastIndexAny(strings.TrimRight(text[:start], separators), separators) + 1
+	}
+	return text[start:]
 }
