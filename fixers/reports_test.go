@@ -115,6 +115,7 @@ func TestAuditEvents(t *testing.T) {
 		}
 		for _, log := range []string{
 			given, pretty.String(), "> " + given, `{"items":[` + given + "," + given + "]}", fmt.Sprintf(`{"message":%q}`, given),
+			strings.Replace(given, ":403", `:"403.0"`, 1), strings.TrimSuffix(given, "}") + ",}",
 			noise(200<<10) + given, noise(200<<10) + pretty.String(),
 		} {
 			found := fixers.Recognize(log)

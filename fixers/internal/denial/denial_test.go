@@ -150,6 +150,7 @@ func FuzzFind(f *testing.F) {
 	for message := range spacedWordings {
 		f.Add(message)
 	}
+	f.Add(`{"verb":"get","user":{"username":"**a**"},"objectRef":{"resource":"pods"},"responseStatus":{"code":403}}`)
 	f.Fuzz(func(t *testing.T, pasted string) {
 		r := report.New(pasted)
 		found := Find(r)

@@ -4,14 +4,18 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"strings"
 )
 
 // AuditKeywords are those of an audit event that was answered with 403, however it is laid out.
-var AuditKeywords = []string{`":403`, `": 403`}
+var AuditKeywords = []string{`":403`, `": 403`, `"403`}
 
 // longestEvent bounds the search for an audit event's braces.
 const longestEvent = 64 << 10
+
+// trailingComma is left where someone has cut an event's last fields.
+var trailingComma = regexp.MustCompile(`,\s*\}`)
 
 // An auditEvent holds the fields of audit.k8s.io's Event that tell of a refusal.
 type auditEvent struct {
@@ -19,7 +23,7 @@ type auditEvent struct {
 	User, ImpersonatedUser struct{ Username string }
 	ObjectRef              struct{ APIGroup, Resource, Subresource, Namespace, Name string }
 	ResponseStatus         struct {
-		Code    int
+		Code    json.Number // some collectors make a string or a float of it
 		Message string
 	}
 	Annotations map[string]string
@@ -63,7 +67,7 @@ func readAuditEvent(object string) auditEvent {
 		return auditEvent{}
 	}
 	var event auditEvent
-	if json.Unmarshal([]byte(object), &event) != nil {
+	if json.Unmarshal([]byte(trailingComma.ReplaceAllString(object, "}")), &event) != nil {
 		return auditEvent{}
 	}
 	return event
@@ -73,8 +77,9 @@ func readAuditEvent(object string) auditEvent {
 // was allowed.
 func (e auditEvent) denial() string {
 	user, object := cmp.Or(e.ImpersonatedUser.Username, e.User.Username), e.ObjectRef
+	code, _ := e.ResponseStatus.Code.Float64()
 	allowed := e.Annotations["authorization.k8s.io/decision"] == "allow"
-	if e.ResponseStatus.Code != 403 || e.ResponseStatus.Message != "" || allowed || user == "" {
+	if code != 403 || e.ResponseStatus.Message != "" || allowed || user == "" {
 		return ""
 	}
 	var reason string
