@@ -6,6 +6,8 @@ LINT_VERSION := 2.12.2
 LINT_INSTALLED := .tools/golangci-lint-$(LINT_VERSION)/golangci-lint
 # One of the pinned version on PATH saves building it.
 LINT = $(if $(filter $(LINT_VERSION),$(shell golangci-lint version --short 2>/dev/null)),golangci-lint,$(LINT_INSTALLED))
+ACTIONLINT_VERSION := 1.7.12
+ACTIONLINT := .tools/actionlint-$(ACTIONLINT_VERSION)/actionlint
 
 # On Linux the race detector needs cgo, which Go turns off where it finds no C compiler.
 RACE = $(if $(filter darwin 1,$(shell go env GOOS CGO_ENABLED)),-race)
@@ -21,9 +23,13 @@ test:
 	$(if $(RACE),,@echo 'There is no C compiler, so the race detector is off.')
 	go test $(RACE) -timeout 30m ./...
 
-lint: $(filter $(LINT_INSTALLED),$(LINT))
+lint: $(filter $(LINT_INSTALLED),$(LINT)) $(ACTIONLINT)
 	go vet -tags integration ./...
 	$(LINT) run ./...
+	$(ACTIONLINT) .github/workflows/*.yml deploy/action/workflow.yml
+
+$(ACTIONLINT):
+	GOBIN='$(abspath $(@D))' go install github.com/rhysd/actionlint/cmd/actionlint@v$(ACTIONLINT_VERSION)
 
 $(LINT_INSTALLED):
 	GOBIN='$(abspath $(@D))' go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(LINT_VERSION)

@@ -23,14 +23,15 @@ permissions:
 jobs:
   fixperms:
     # fixperms decides for itself. This only saves starting a runner.
+    # A job that runs out of time counts as cancelled.
     if: >-
-      contains(github.event.comment.body, '/fix-perms') ||
+      contains(github.event.comment.body, '/fix') ||
       github.event.label.name == 'fix-perms' ||
       github.event.action == 'opened' ||
-      contains(fromJSON('["failure", "timed_out", "startup_failure"]'), github.event.workflow_run.conclusion) ||
+      contains(fromJSON('["failure", "timed_out", "startup_failure", "cancelled"]'), github.event.workflow_run.conclusion) ||
       github.event_name == 'push'
     runs-on: ubuntu-latest
     timeout-minutes: 30
-    concurrency: fixperms-${{ github.event.issue.number || github.run_id }}
+    # There is no `concurrency`, since GitHub drops runs that wait in a group, and commands with them.
     steps:
-      - uses: fixperms/fixperms/deploy/action@main # pin this to a commit
+      - uses: OWNER/fixperms/deploy/action@COMMIT # the repository that you took this from, and the full commit of a release
