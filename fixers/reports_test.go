@@ -65,11 +65,11 @@ func TestEveryRuleOfALongEscalationIsKept(t *testing.T) {
 	t.Parallel()
 	const stamp = "2026-01-02T03:04:05.123456789Z "
 	escalation := func(rules int) string {
-		text := stamp + `user "` + loggedAccount + `" (groups=["a"]) is attempting to grant RBAC permissions not currently held:` + "\n"
+		text := []byte(stamp + `user "` + loggedAccount + `" (groups=["a"]) is attempting to grant RBAC permissions not currently held:` + "\n")
 		for i := range rules {
-			text += fmt.Sprintf(stamp+`{APIGroups:["example.com"], Resources:["kind%d"], Verbs:["get"]}`+"\n", i)
+			text = fmt.Appendf(text, stamp+`{APIGroups:["example.com"], Resources:["kind%d"], Verbs:["get"]}`+"\n", i)
 		}
-		return text + noise(50<<10)
+		return string(text) + noise(50<<10)
 	}
 	requireRead(t, noise(130<<10)+strings.Repeat(escalation(300), 3)+escalation(301), 1, `"kind150"`, `"kind300"`)
 }
