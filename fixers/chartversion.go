@@ -28,7 +28,7 @@ func (p *planner) bumpCharts() {
 		finding := slices.IndexFunc(p.findings, func(f plan.Finding) bool {
 			return slices.ContainsFunc(f.Copies, func(c plan.Copy) bool { return c.Status == plan.Changed && tree.Inside(c.Path, chart.Path) })
 		})
-		if chart.Kind != install.Chart || finding < 0 {
+		if !chart.HasValues || finding < 0 {
 			continue
 		}
 		name := path.Join(chart.Path, "Chart.yaml")

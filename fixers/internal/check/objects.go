@@ -42,19 +42,22 @@ func onlyClaimedFields(before, after *install.Install, step fixer.Step) error {
 	remaining := after.Objects()
 	for _, old := range before.Objects() {
 		at := slices.IndexFunc(remaining, func(o *install.Object) bool { return o.Kind == old.Kind && o.Name() == old.Name() })
+		if at < 0 && old.Kind == step.Renames {
+			at = slices.IndexFunc(remaining, func(o *install.Object) bool { return o.Kind == old.Kind && o.Path == old.Path })
+		}
 		if at < 0 {
-			return fmt.Errorf("%s %s would be lost", old.Kind, text.Code(old.Name()))
+			return fmt.Errorf("%s %s would be lost", old.Kind, text.Code(before.Label(old.Name())))
 		}
 		if old.Node().Doc().Text() != remaining[at].Node().Doc().Text() {
 			if keys, differs := difference(old.Node(), remaining[at].Node(), step.Fields); differs {
-				return fmt.Errorf("%s of %s %s would change too", text.Code(strings.Join(keys, ".")), old.Kind, text.Code(old.Name()))
+				return fmt.Errorf("%s of %s %s would change too", text.Code(strings.Join(keys, ".")), old.Kind, text.Code(before.Label(old.Name())))
 			}
 		}
 		remaining = slices.Delete(remaining, at, at+1)
 	}
 	for _, added := range remaining {
 		if !slices.Contains(step.Creates, added.Kind) {
-			return fmt.Errorf("%s %s would be added too", added.Kind, text.Code(added.Name()))
+			return fmt.Errorf("%s %s would be added too", added.Kind, text.Code(after.Label(added.Name())))
 		}
 	}
 	return nil

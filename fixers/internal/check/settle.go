@@ -88,8 +88,14 @@ func (s *settlement) try(step fixer.Step, option fixer.Option) (*install.Repo, e
 	affected := slices.DeleteFunc(s.Repo.Installs(), func(i *install.Install) bool {
 		return i.Standing == install.Dead || !slices.ContainsFunc(files, i.Uses)
 	})
-	if step.Expect != nil && !slices.Contains(affected, s.Repo.Same(step.Expect.Install)) {
-		affected = append(affected, s.Repo.Same(step.Expect.Install))
+	others := slices.DeleteFunc(slices.Clone(s.proposal.Modes), func(mode *install.Install) bool { return !slices.ContainsFunc(files, mode.Uses) })
+	if step.Expect != nil {
+		others = append(others, step.Expect.Install)
+	}
+	for _, other := range others {
+		if !slices.Contains(affected, s.Repo.Same(other)) {
+			affected = append(affected, s.Repo.Same(other))
+		}
 	}
 	for _, before := range affected {
 		after := next.Same(before)
@@ -154,6 +160,11 @@ func (s *settlement) conclude() {
 	if len(s.kept) > 0 && slices.ContainsFunc(f.Checks, func(c plan.Check) bool { return c.Status == plan.Passed }) {
 		s.record(plan.Passed, "No account gains a permission that is not listed or loses one, and no other field of any object differs.")
 	}
+	for _, doubt := range s.proposal.Doubts {
+		if !s.reached(doubt) {
+			f.Copies = append(f.Copies, doubt.Copy)
+		}
+	}
 	var copies []plan.Copy
 	for _, found := range slices.Concat(s.changed, f.Copies) {
 		found.Line = s.base.OriginalLine(found.Path, found.Line)
@@ -174,6 +185,14 @@ func (s *settlement) conclude() {
 	default:
 		f.Outcome = plan.Fixed
 	}
+}
+
+// reached reports whether an edit that was kept lies in the doubtful place.
+func (s *settlement) reached(doubt fixer.Doubt) bool {
+	return doubt.Node != nil && slices.ContainsFunc(s.kept, func(e text.Edit) bool {
+		file := doubt.Node.Doc().File()
+		return s.base.Real(e.Path) == doubt.Path && e.Start >= text.LineStart(file, doubt.Node.Start()) && e.Start <= text.NextLine(file, doubt.Node.End())
+	})
 }
 
 // explainNoEdit rewords a finding whose every edit was dropped.

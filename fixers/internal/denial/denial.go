@@ -30,6 +30,8 @@ type Denial struct {
 	CutOff bool
 	// MissingRole is a role that one of the user's bindings names, and that the cluster lacks.
 	MissingRole string
+	// Authorizer names another authorizer than RBAC, where that denied the request outright.
+	Authorizer string
 }
 
 // Account returns the service account that User names.
@@ -54,7 +56,8 @@ var (
 		| (?P<verb> list | watch ) all (?P<qualified> [a-z0-9./-]+? ) (?P<cluster> in the cluster )
 		| (?P<verb> get | list | watch | create | update | patch | deletecollection | delete | proxy | impersonate | use | bind | escalate )
 		  (?: (?P<qualified> [a-z0-9./-]+? ) ` + scope + ` )?
-		) (?: :? RBAC: \[? (?: cluster )? role\.rbac\.authorization\.k8s\.io ` + quoted("missing") + ` not found )?`)
+		) (?: :? RBAC: \[? (?: cluster )? role\.rbac\.authorization\.k8s\.io ` + quoted("missing") + ` not found
+			| : (?P<authorizer> [A-Za-z][\w-]{0,40}? ) (?: authz )? \[ denied by )?`)
 
 	kubelet = report.Wrapped(`Forbidden \( user= (?P<user> [^,]+ ) , verb= (?P<verb> [a-z]+ ) , resource= (?P<resource> [a-z]+ )
 		, subresource (?: \(s\) )? = \[? (?P<subresources> [a-z]* ) \]? \)`)
@@ -94,6 +97,7 @@ func ReadPrefix(r *report.Report, span *report.Span) (qualified, object string) 
 
 func readForbidden(r *report.Report, m report.Match) Denial {
 	d := Denial{Span: m.Span, User: m.Group("user"), Namespace: m.Group("namespace"), ClusterScope: m.Has("cluster"), MissingRole: m.Group("missing")}
+	d.Authorizer = m.Words("authorizer")
 	var named string
 	if named, d.Object = ReadPrefix(r, &d.Span); m.Has("object") {
 		d.Object = m.Group("object")

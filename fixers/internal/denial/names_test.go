@@ -21,7 +21,7 @@ func TestOddButValidNamesAreRead(t *testing.T) {
 		if got, want := describe(found), strings.Join(c[:], "|")+"| cluster"; got != want {
 			t.Fatalf("got %q, want %q", got, want)
 		}
-		if invalid, ok := found[0].Validate(); ok == strings.Contains(c[0], ":") {
+		if invalid, ok := found[0].Validate(); !ok {
 			t.Errorf("%q: valid is %t, for %q", c, ok, invalid)
 		}
 	}

@@ -15,9 +15,8 @@ var (
 	objectName = regexp.MustCompile(`^[A-Za-z0-9][\w.:-]{0,252}$`)
 	// signerName is a name that only a rule holds, such as kubernetes.io/kubelet-serving.
 	signerName = regexp.MustCompile(`^[a-z0-9][a-z0-9.-]{0,252}/[A-Za-z0-9][\w.-]{0,252}$`)
-	// verbName leaves out the modes of impersonation, such as impersonate:user-info, which the
-	// grant policy would not know for impersonation.
-	verbName = regexp.MustCompile(`^(?:\*|[a-z][a-z0-9-]{0,62})$`)
+	// verbName takes in the modes of impersonation, such as impersonate:user-info.
+	verbName = regexp.MustCompile(`^(?:\*|[a-z][a-z0-9-]{0,62}|impersonate(?:-on)?(?::[a-z][a-z-]{0,30}){1,2})$`)
 	// metricName is what the metrics APIs put where other groups have a resource or a subresource.
 	metricName = regexp.MustCompile(`^\w[\w.:-]{0,252}$`)
 	// extraKey is the key of a user's extra field, which is a subresource of userextras.

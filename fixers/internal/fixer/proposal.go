@@ -2,7 +2,9 @@ package fixer
 
 import (
 	"github.com/fixperms/fixperms/fixers/internal/install"
+	"github.com/fixperms/fixperms/fixers/internal/rbac"
 	"github.com/fixperms/fixperms/fixers/internal/text"
+	"github.com/fixperms/fixperms/fixers/internal/yamldoc"
 	"github.com/fixperms/fixperms/fixers/plan"
 )
 
@@ -13,8 +15,27 @@ type Proposal struct {
 	// No account may gain anything but the Finding's Grants.
 	plan.Finding
 	Steps []Step
-	// Accounts lists those that may gain the Grants, by access.Account's WrittenName.
-	Accounts []string
+	// Grantees lists those that may gain the Grants.
+	Grantees []Grantee
+	// Unbinds lists the accounts that may lose what a mended binding gave them.
+	Unbinds []rbac.Subject
+	// Modes lists charts' other modes in which each edit is checked too.
+	Modes []*install.Install
+	// Doubts are places that may be copies. Each that no edit reaches is left to a person.
+	Doubts []Doubt
+}
+
+// A Grantee is an account in one install.
+type Grantee struct {
+	Account     *rbac.Account
+	ClusterWide bool
+}
+
+// A Doubt is a place that may need the fix.
+type Doubt struct {
+	plan.Copy
+	// Node is nil where the place is not YAML.
+	Node *yamldoc.Node
 }
 
 // Decline returns the proposal with no edits, and with the reason and more prose on it.
@@ -42,6 +63,8 @@ type Step struct {
 	Fields []string
 	// Creates lists the kinds of the objects that the edit may add.
 	Creates []string
+	// Renames is the kind of an object that the edit may give another name.
+	Renames string
 
 	// Expect is what must hold afterwards. A step whose expectation already holds through earlier
 	// steps, as where installs share a file, makes no edit.

@@ -1,198 +1,153 @@
 package grant
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
-	rbacv1 "k8s.io/api/rbac/v1"
-
-	"github.com/fixperms/fixperms/fixers/internal/access"
-	"github.com/fixperms/fixperms/fixers/internal/install"
+	"github.com/fixperms/fixperms/fixers/internal/copies"
 	"github.com/fixperms/fixperms/fixers/internal/kube"
+	"github.com/fixperms/fixperms/fixers/internal/names"
+	"github.com/fixperms/fixperms/fixers/internal/rbac"
 )
 
-const allNamespaces = "AllNamespaces"
-
-// reaches reports whether a holding applies where the request was refused. OLM promotes a CSV's
-// `permissions` in AllNamespaces mode, but the CSV must serve its other modes too.
-func (r Request) reaches(h access.Holding) bool {
-	modes := h.Role.Model.Modes
-	switch {
-	case h.ClusterWide:
-		return true
-	case h.Role.Kind == access.KindCSVPermissions && len(modes) == 1 && modes[0] == allNamespaces:
-		return true
-	case r.Scope == Cluster || r.Scope == Alongside && (r.ClusterScoped || r.Anchor.In(h.Account.ClusterRules())):
-		return false
-	case r.Scope == OtherNamespace:
-		chosenByValues := h.Role.Model.Install.Kind == install.Chart && h.Elsewhere != "" && !strings.HasPrefix(h.Elsewhere, "kube-")
-		return h.Elsewhere == r.Namespace || chosenByValues
-	}
-	return h.Elsewhere == "" || h.Elsewhere == r.Namespace || r.Scope == Alongside
-}
-
-// in reports whether the rules give the permission, at least for the refused object.
-func (r Request) in(p kube.Permission, rules []rbacv1.PolicyRule) bool {
-	if p.Name != "" || !takesName(p.Verb) || len(r.Objects) == 0 {
-		return p.In(rules)
-	}
-	return !slices.ContainsFunc(r.Objects, func(name string) bool {
-		p.Name = name
-		return !p.In(rules)
-	})
-}
-
-// takesName reports whether a rule with resourceNames can allow the verb.
-func takesName(verb string) bool {
-	return !slices.Contains([]string{"create", "list", "watch", "deletecollection"}, verb)
-}
-
-// lacking returns those of the permissions that the rules do not give.
-func (r Request) lacking(wanted []kube.Permission, rules []rbacv1.PolicyRule) []kube.Permission {
-	return slices.DeleteFunc(slices.Clone(wanted), func(p kube.Permission) bool { return r.in(p, rules) })
-}
-
-// rulesOf returns the rules of those of the account's holdings that pass the filter.
-func rulesOf(account *access.Account, keep func(access.Holding) bool) []rbacv1.PolicyRule {
-	var rules []rbacv1.PolicyRule
-	for _, h := range account.Holdings {
-		if keep(h) {
-			rules = append(rules, h.Role.Rules...)
-		}
-	}
-	return rules
-}
-
-// Serves reports whether the account holds all that is required, where it is needed.
-func (r Request) Serves(account *access.Account) bool {
-	return account != nil && len(r.lacking(r.Required(), rulesOf(account, r.reaches))) == 0
-}
-
-// scopedByInstaller reports whether the account holds the rule, and only its binding is too narrow.
-func (r Request) scopedByInstaller(account *access.Account) bool {
-	held := rulesOf(account, func(h access.Holding) bool {
-		return r.reaches(h) || r.Scope == OtherNamespace || r.Scope == Cluster && h.Role.Kind == access.KindClusterRole
-	})
-	return len(r.lacking(r.Required(), held)) == 0
-}
-
-var (
-	electionResources = []string{"leases", "configmaps", "configmaps/status", "endpoints", "events"}
-	sideResources     = []string{"tokenreviews", "subjectaccessreviews", "securitycontextconstraints", "podsecuritypolicies"}
-)
-
-func onlyAbout(role *access.Role, resources []string) bool {
-	return len(role.Rules) > 0 && !slices.ContainsFunc(role.Rules, func(rule rbacv1.PolicyRule) bool {
-		return slices.ContainsFunc(rule.Resources, func(resource string) bool { return !slices.Contains(resources, resource) })
-	})
-}
-
-func forElection(role *access.Role) bool {
-	creates := func(resource string) bool { return names(role, kube.Permission{Resource: resource}) }
-	return strings.Contains(strings.ReplaceAll(role.Name, "_", "-"), "leader-elect") ||
-		role.Kind != access.KindClusterRole && onlyAbout(role, electionResources) &&
-			(creates("configmaps") && creates("events") || names(role, kube.Permission{Group: "coordination.k8s.io", Resource: "leases"}))
-}
-
-// SinglePurpose reports whether a role is for leader election, a metrics proxy or a pod policy alone.
-func SinglePurpose(role *access.Role) bool {
-	return forElection(role) || onlyAbout(role, sideResources)
-}
-
-// names reports whether a rule of the role lists the permission's resource, or its parent, by name.
-func names(role *access.Role, p kube.Permission) bool {
-	parent, _, _ := strings.Cut(p.Resource, "/")
-	return slices.ContainsFunc(role.Rules, func(rule rbacv1.PolicyRule) bool {
-		return slices.Contains(rule.APIGroups, p.Group) && (slices.Contains(rule.Resources, p.Resource) || slices.Contains(rule.Resources, parent))
-	})
-}
+// ClusterScopedSuffix ends the name of a role that was added for resources with no namespace.
+// It never gains others, so the install stays namespaced.
+const ClusterScopedSuffix = "-cluster-scoped"
 
 // editable rules out the cluster's own roles, and those that users hold too. A `system:` role is
 // the repository's own only where it is defined here and named after the account.
-func editable(role *access.Role, account *access.Account) bool {
+func (d *Decision) editable(role *rbac.Role, a *rbac.Account) bool {
 	own, system := strings.CutPrefix(role.Name, "system:")
-	return !role.Builtin() && !role.Public && !role.Aggregated && (!system || strings.HasPrefix(own+":", account.WrittenName+":")) &&
+	named := strings.HasPrefix(own+":", a.WrittenName+":") || strings.HasPrefix(own+":", a.Name+":") || strings.Contains(own, names.Release)
+	return !role.Builtin() && !role.Public && !role.Aggregated && (!system || named) && !d.Account.Survey.Lent(role) &&
 		(role.Object == nil || role.Object.Node().Get("metadata", "labels", "kubernetes.io/bootstrapping") == nil)
 }
 
-// candidates lists the account's holdings that may be extended, an aggregated role as its feeders.
-func (r Request) candidates(account *access.Account) []access.Holding {
-	isHook := func(h access.Holding) bool {
-		return h.Role.Object != nil && h.Role.Object.Node().Get("metadata", "annotations", "helm.sh/hook") != nil
-	}
-	lasting := slices.ContainsFunc(account.Holdings, func(h access.Holding) bool { return !isHook(h) })
-	var found []access.Holding
-	for _, h := range account.Holdings {
-		for _, h.Role = range append([]*access.Role{h.Role}, h.Role.Feeders...) {
-			if editable(h.Role, account) && r.fits(h) && (!lasting || !isHook(h)) {
-				found = append(found, h)
+// candidates lists those of the holdings that may be extended, an aggregated role as its feeders.
+func (d *Decision) candidates(holdings []rbac.Holding) []rbac.Holding {
+	lasting := slices.ContainsFunc(holdings, func(h rbac.Holding) bool { return !h.Role.IsHook() })
+	var fitting, lastResorts []rbac.Holding
+	for _, h := range holdings {
+		for _, h.Role = range append([]*rbac.Role{h.Role}, h.Role.Feeders...) {
+			switch {
+			case !d.editable(h.Role, h.Account) || lasting && h.Role.IsHook():
+			case d.fits(h):
+				fitting = append(fitting, h)
+			case d.Scope == OwnNamespace && rbac.Names(h.Role.Rules, d.Required()[0]):
+				lastResorts = append(lastResorts, h)
 			}
 		}
 	}
-	return found
+	if len(fitting) == 0 {
+		return lastResorts
+	}
+	return fitting
 }
 
 // fits reports whether the request is within the purpose of the holding's role.
-func (r Request) fits(h access.Holding) bool {
+func (d *Decision) fits(h rbac.Holding) bool {
 	switch {
-	case strings.HasSuffix(h.Role.Name, clusterScopedSuffix):
-		return r.ClusterScoped || r.widens
-	case forElection(h.Role):
-		return r.LeaderElection || len(h.Account.Holdings) == 1 && !strings.Contains(h.Role.Name, "elect")
-	case onlyAbout(h.Role, sideResources):
-		return names(h.Role, r.Needs[0].Permission)
+	case strings.HasSuffix(h.Role.Name, ClusterScopedSuffix):
+		return d.ClusterScoped || d.widens
+	case h.Role.ForElection():
+		return d.LeaderElection || len(h.Account.Holdings) == 1 && !h.Role.NamedForElection()
+	case h.Role.SinglePurpose():
+		return rbac.Names(h.Role.Rules, d.Required()[0])
 	}
 	return true
 }
 
-// generalBreadth is how many resources make a Role the place for an operator's ordinary work.
-const generalBreadth = 4
+func keep(holdings []rbac.Holding, test func(rbac.Holding) bool) []rbac.Holding {
+	return slices.DeleteFunc(slices.Clone(holdings), func(h rbac.Holding) bool { return !test(h) })
+}
 
-// best picks the narrowest of the holdings whose purpose fits.
-func (r Request) best(holdings []access.Holding) (access.Holding, bool) {
+func namespaced(h rbac.Holding) bool { return !h.ClusterWide }
+
+// mainHolding returns the one with the most resources.
+func mainHolding(holdings []rbac.Holding) rbac.Holding {
+	return slices.MaxFunc(holdings, func(a, b rbac.Holding) int { return breadth(a.Role) - breadth(b.Role) })
+}
+
+func breadth(role *rbac.Role) int { return len(rbac.Resources(role.Rules)) }
+
+// coversResources reports whether a role names every resource that the other does.
+func coversResources(role, other *rbac.Role) bool {
+	own := rbac.Resources(role.Rules)
+	return breadth(other) > 0 && !slices.ContainsFunc(rbac.Resources(other.Rules), func(p kube.Permission) bool { return !slices.Contains(own, p) })
+}
+
+// choose picks the candidate that should gain the rule, among those that cure the failure. A role
+// whose reach is the installer's choice serves where it is the main one, or the only one.
+func (d *Decision) choose(candidates []rbac.Holding) (rbac.Holding, bool) {
+	sure := keep(candidates, func(h rbac.Holding) bool { return d.Reach(h) == rbac.Yes })
+	open := keep(candidates, func(h rbac.Holding) bool { return d.Reach(h) == rbac.Unknown && !d.ClusterScoped })
+	if len(sure) == 0 || d.Scope == OtherNamespace && slices.Contains(open, mainHolding(candidates)) && !slices.ContainsFunc(sure, d.asInSource) {
+		return d.best(open)
+	}
+	return d.best(sure)
+}
+
+// asInSource reports whether a CSV's entry is the one in which `make bundle` would put the rule.
+func (d *Decision) asInSource(h rbac.Holding) bool {
+	fromSource := slices.DeleteFunc(slices.Clone(d.Verdicts), func(v Verdict) bool {
+		return v.Role == nil || v.Account == nil || !v.Account.Install().Overlays || v.Status != Extend && v.Status != Held
+	})
+	return h.Account.Install().ByOLM && len(fromSource) > 0 && h.ClusterWide == slices.ContainsFunc(fromSource, func(v Verdict) bool { return v.ClusterWide })
+}
+
+// best picks the narrowest of the holdings whose purpose fits: it holds the permission's like or
+// the repository's own kinds, or the markers generate it.
+func (d *Decision) best(holdings []rbac.Holding) (rbac.Holding, bool) {
 	if len(holdings) == 0 {
-		return access.Holding{}, false
+		return rbac.Holding{}, false
 	}
-	wanted := r.Required()[0]
-	merits := func(h access.Holding) []bool {
-		anchored := r.Scope == Alongside && r.Anchor.In(h.Role.Rules)
-		general := access.Breadth(h.Role.Rules) >= generalBreadth || names(h.Role, wanted)
+	wanted := d.Required()[0]
+	holdings = slices.Clone(holdings)
+	slices.SortStableFunc(holdings, func(a, b rbac.Holding) int { return breadth(b.Role) - breadth(a.Role) })
+	return copies.Best(holdings, func(h rbac.Holding) []bool {
+		rules := h.Role.Rules
+		_, generated := copies.SourceOf(h.Role)
+		anchored := d.Scope == Alongside && d.Anchor.In(rules)
+		inGroup := slices.ContainsFunc(rbac.Resources(rules), func(p kube.Permission) bool { return p.Group == wanted.Group })
 		return []bool{
-			r.LeaderElection && forElection(h.Role),
+			d.LeaderElection && namespaced(h), d.LeaderElection && h.Role.ForElection(),
 			anchored && h.ClusterWide, anchored,
-			r.Scope == Cluster && h.ClusterWide,
-			r.Scope != Alongside && !h.ClusterWide && general,
+			d.Scope == Cluster && h.ClusterWide,
+			d.asInSource(h),
+			inGroup || generated || len(copies.Controlled(d.repo, rules)) > 0,
+			d.Scope != Alongside && namespaced(h),
 			len(h.Role.Holders) == 1,
-			isGenerated(h.Role),
-			names(h.Role, wanted),
+			generated,
+			rbac.Names(rules, wanted),
+			inGroup && wanted.Group != "",
 		}
-	}
-	return slices.MaxFunc(holdings, func(a, b access.Holding) int {
-		order := slices.CompareFunc(merits(a), merits(b), func(x, y bool) int { return rank(x) - rank(y) })
-		return cmp.Or(order, access.Breadth(a.Role.Rules)-access.Breadth(b.Role.Rules))
 	}), true
 }
 
-func rank(merit bool) int {
-	if merit {
-		return 1
+// giver returns the holding that shows best that the account has the rule, or else its main one.
+func (d *Decision) giver(a *rbac.Account) rbac.Holding {
+	if len(a.Holdings) == 0 {
+		return rbac.Holding{Account: a}
 	}
-	return 0
+	var all []rbac.Holding
+	for _, h := range a.Holdings {
+		for _, h.Role = range append(slices.Clone(h.Role.Feeders), h.Role) {
+			all = append(all, h)
+		}
+	}
+	main := mainHolding(a.Holdings)
+	return copies.Best(all, func(h rbac.Holding) []bool {
+		gives := len(d.Lacking(d.Required()[:1], h.Role.Rules)) == 0
+		return []bool{gives, gives && d.Reach(h) == rbac.Yes, gives && !h.Role.ForElection(), !gives && h == main}
+	})
 }
 
-// choose picks the role that should gain the rule, among those that cure the failure.
-func (r Request) choose(account *access.Account) (access.Holding, bool) {
-	all, model := r.candidates(account), account.Model
-	reaching, ok := r.best(slices.DeleteFunc(slices.Clone(all), func(h access.Holding) bool { return !r.reaches(h) }))
-	// OLM copies `permissions` into the namespaces that an operator watches.
-	watchesOthers := model.Supports(allNamespaces) || r.Scope == OtherNamespace && (model.Supports("SingleNamespace") || model.Supports("MultiNamespace"))
-	copied, isCopied := r.best(slices.DeleteFunc(all, func(h access.Holding) bool { return h.Role.Kind != access.KindCSVPermissions }))
-	if !isCopied || r.ClusterScoped || !watchesOthers {
-		return reaching, ok
+// worksClusterWide reports whether the account does its ordinary work in every namespace, where a
+// namespaced install binds cluster-wide only what has no namespace.
+func (d *Decision) worksClusterWide(a *rbac.Account) bool {
+	wide := a.RulesOf(func(h rbac.Holding) bool { return h.ClusterWide && !h.Role.SinglePurpose() })
+	if len(copies.Controlled(d.repo, a.RulesOf(namespaced))) > 0 && len(copies.Controlled(d.repo, wide)) == 0 {
+		return false
 	}
-	if !ok || r.Scope == OtherNamespace && access.Breadth(copied.Role.Rules) > access.Breadth(reaching.Role.Rules) {
-		return copied, true
-	}
-	return reaching, true
+	return slices.ContainsFunc(rbac.Resources(wide), func(p kube.Permission) bool { return d.repo.ScopeOf(p.Group, p.Resource) != kube.ClusterScoped })
 }

@@ -8,19 +8,10 @@ import (
 	"github.com/fixperms/fixperms/fixers/plan"
 )
 
-// unbounded says why a permission is granted only where the repository's config allows it.
-func unbounded(p kube.Permission) string {
-	switch {
-	case strings.Contains(p.Verb+p.Group+p.Resource, "*"):
-		return "A wildcard also covers whatever is added later."
-	case p.Verb == "escalate" || p.Verb == "bind":
-		return "It lets the account hand out permissions that it does not hold, to itself too."
-	case p.Verb == "impersonate":
-		return "It lets the account act as someone else."
-	case p.Verb == "use" && p.Resource == "securitycontextconstraints":
-		return "An SCC lifts OpenShift's limits on what pods may do, which is an administrator's decision."
-	}
-	return ""
+// Unbounded reports whether a permission is granted only where the repository's config allows it.
+func Unbounded(p kube.Permission) bool {
+	return strings.Contains(p.Verb+p.Group+p.Resource, "*") || slices.Contains([]string{"escalate", "bind"}, p.Verb) ||
+		strings.HasPrefix(p.Verb, "impersonate") || p.Verb == "use" && p.Resource == "securitycontextconstraints"
 }
 
 func allows(policy plan.Policy, p kube.Permission, clusterWide bool) bool {
@@ -29,8 +20,8 @@ func allows(policy plan.Policy, p kube.Permission, clusterWide bool) bool {
 	})
 }
 
-// denies also refuses a wildcard that would cover what a rule denies.
-func denies(policy plan.Policy, p kube.Permission, clusterWide bool) bool {
+// Denied reports whether the repository's config refuses the grant, or a wildcard that would cover it.
+func Denied(policy plan.Policy, p kube.Permission, clusterWide bool) bool {
 	meets := func(a, b string) bool { return a == b || a == "*" || b == "*" }
 	return slices.ContainsFunc(policy.Deny, func(rule plan.GrantRule) bool {
 		verb := len(rule.Verbs) == 0 || slices.ContainsFunc(rule.Verbs, func(verb string) bool { return meets(verb, p.Verb) })
@@ -38,17 +29,12 @@ func denies(policy plan.Policy, p kube.Permission, clusterWide bool) bool {
 	})
 }
 
-// objection says in prose why the permission may not be granted, and is empty where it may.
-func objection(policy plan.Policy, p kube.Permission, clusterWide bool) string {
-	described := kube.Describe([]kube.Permission{p})
-	if denies(policy, p, clusterWide) {
-		return "The repository's config denies " + described + "."
-	}
-	if why := unbounded(p); why != "" && !allows(policy, p, false) {
-		return described + " is granted only where the repository's config allows it. " + why
-	}
-	return ""
+// Objects reports whether the policy rules the gain out.
+func Objects(policy plan.Policy, g Gain) bool {
+	return Denied(policy, g.Permission, g.ClusterWide) || Unbounded(g.Permission) && !allows(policy, g.Permission, false)
 }
 
 // Permitted reports whether the policy lets a permission be granted at any scope.
-func Permitted(policy plan.Policy, p kube.Permission) bool { return objection(policy, p, true) == "" }
+func Permitted(policy plan.Policy, p kube.Permission) bool {
+	return !Objects(policy, Gain{Permission: p, ClusterWide: true})
+}

@@ -1,10 +1,15 @@
-// Package grant gives an account permissions in every live copy of its roles, within the grant policy.
+// Package grant decides whether an account may gain a permission, and in which role of each live
+// copy. It returns data: the edits and the sentences are others' work.
 package grant
 
 import (
 	"slices"
+	"strings"
+
+	rbacv1 "k8s.io/api/rbac/v1"
 
 	"github.com/fixperms/fixperms/fixers/internal/kube"
+	"github.com/fixperms/fixperms/fixers/internal/rbac"
 )
 
 // A Scope is where a permission was missed.
@@ -23,10 +28,12 @@ func (s Scope) String() string {
 	return [...]string{"own-namespace", "other-namespace", "cluster", "alongside"}[s]
 }
 
-// A Need is a permission to grant, and the reason.
+// A Need is a permission to grant.
 type Need struct {
 	kube.Permission
-	Why string // prose
+	// Why is the caller's prose on it. It is empty where the verb is copied From another copy.
+	Why  string
+	From *rbac.Role
 	// Extra is set where the failure did not ask for it. An install that lacks only extras is right.
 	Extra bool
 }
@@ -45,17 +52,19 @@ type Request struct {
 	ClusterScoped bool
 	// LeaderElection is set where the resource is the account's lock.
 	LeaderElection bool
-	// Alone keeps the edits to the given accounts: no test's copy or other branch follows.
-	Alone bool
-
-	widens     bool // set where the repository's config allows a cluster-wide binding for it
-	forOperand bool // set where the account is an operator that must hold what it grants
+	// Exact is set where no verb may be copied from another copy.
+	Exact bool
+	// Only, if set, keeps the edits to this copy of the account.
+	Only *rbac.Account
 }
 
 // Required lists the permissions without which the failure stays.
 func (r Request) Required() []kube.Permission {
 	return permissions(slices.DeleteFunc(slices.Clone(r.Needs), func(n Need) bool { return n.Extra }))
 }
+
+// Wanted lists the permissions of all the needs.
+func (r Request) Wanted() []kube.Permission { return permissions(r.Needs) }
 
 func permissions(needs []Need) []kube.Permission {
 	var all []kube.Permission
@@ -72,34 +81,77 @@ func (r *Request) Add(need Need) {
 	}
 }
 
-// AddNextCalls adds the verbs that the same code must need right after those it was refused.
-func (r *Request) AddNextCalls() {
-	for _, p := range r.Required() {
-		var verbs []string
-		var why string
-		switch {
-		case p.Verb == "list" || p.Verb == "watch":
-			verbs, why = []string{"get", "list", "watch"}, "A client's cache lists and watches, and reads go with them."
-		case r.LeaderElection && slices.Contains([]string{"get", "create", "update"}, p.Verb):
-			verbs, why = []string{"get", "create", "update"}, "Leader election reads, creates and renews its lock."
-		case p.Resource == "events" && (p.Verb == "create" || p.Verb == "patch"):
-			verbs, why = []string{"create", "patch"}, "An event recorder creates an event, and patches it when it repeats."
-		}
-		for _, p.Verb = range verbs {
-			r.Add(Need{Permission: p, Why: why, Extra: true})
-		}
+// place returns where the account must be allowed.
+func (r Request) place(a *rbac.Account) rbac.Place {
+	switch {
+	case r.Scope == Cluster, r.Scope == Alongside && (r.ClusterScoped || r.Anchor.In(a.RulesOf(clusterWide))):
+		return rbac.Place{Cluster: true}
+	case r.Scope == OtherNamespace:
+		return rbac.Place{Namespace: r.Namespace}
 	}
+	return rbac.Place{}
 }
 
-// verbOrder is the order in which people write verbs.
-var verbOrder = []string{"get", "list", "watch", "create", "update", "patch", "delete", "deletecollection"}
+func clusterWide(h rbac.Holding) bool { return h.ClusterWide }
 
-// sortVerbs orders the verbs of each resource, and keeps the order of the resources.
-func (r *Request) sortVerbs() {
-	given := slices.Clone(r.Needs)
-	rank := func(n Need) int {
-		first := slices.IndexFunc(given, func(o Need) bool { return o.Group == n.Group && o.Resource == n.Resource })
-		return first*(len(verbOrder)+1) + slices.Index(verbOrder, n.Verb) + 1
+// Reach reports whether a holding applies where the request was refused.
+func (r Request) Reach(h rbac.Holding) rbac.Answer {
+	at := r.place(h.Account)
+	switch {
+	case !h.ClusterWide && slices.ContainsFunc(r.Needs, func(n Need) bool { return n.IsURL() }):
+		return rbac.No
+	case r.Scope == Alongside && !at.Cluster:
+		return rbac.Yes
 	}
-	slices.SortStableFunc(r.Needs, func(a, b Need) int { return rank(a) - rank(b) })
+	return h.Reaches(at)
 }
+
+// asked returns the requests that stand for a permission: one for each refused object, if it takes a name.
+func (r Request) asked(p kube.Permission) []kube.Permission {
+	if p.Name != "" || !takesName(p) || len(r.Objects) == 0 {
+		return []kube.Permission{p}
+	}
+	var named []kube.Permission
+	for _, p.Name = range r.Objects {
+		named = append(named, p)
+	}
+	return named
+}
+
+// takesName reports whether a rule with resourceNames can allow the request. A list or a watch
+// names an object only where it selects by that name.
+func takesName(p kube.Permission) bool {
+	return p.Verb != "deletecollection" && !p.IsURL() && (p.Verb != "create" || strings.Contains(p.Resource, "/"))
+}
+
+// Lacking returns those of the permissions that the rules do not give, even for the refused objects alone.
+func (r Request) Lacking(wanted []kube.Permission, rules []rbacv1.PolicyRule) []kube.Permission {
+	return slices.DeleteFunc(slices.Clone(wanted), func(p kube.Permission) bool {
+		return !slices.ContainsFunc(r.asked(p), func(one kube.Permission) bool { return !one.In(rules) })
+	})
+}
+
+// GivenBy reports whether the rules give all that is required.
+func (r Request) GivenBy(rules []rbacv1.PolicyRule) bool {
+	return len(r.Lacking(r.Required(), rules)) == 0
+}
+
+// Answer replays the refused requests through the authorizer.
+func (r Request) Answer(a *rbac.Account) rbac.Answer {
+	if a == nil {
+		return rbac.No
+	}
+	answer, at := rbac.Yes, r.place(a)
+	if r.Scope == Alongside && !at.Cluster && r.GivenBy(a.Rules()) {
+		return rbac.Yes
+	}
+	for _, required := range r.Required() {
+		for _, p := range r.asked(required) {
+			answer = min(answer, a.Can(p, at))
+		}
+	}
+	return answer
+}
+
+// Serves reports whether the account holds all that is required, where it is needed.
+func (r Request) Serves(a *rbac.Account) bool { return r.Answer(a) == rbac.Yes }

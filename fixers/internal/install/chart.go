@@ -1,30 +1,31 @@
 package install
 
 import (
+	"cmp"
 	"maps"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/fixperms/fixperms/fixers/internal/names"
 	"github.com/fixperms/fixperms/fixers/internal/render"
 	"github.com/fixperms/fixperms/fixers/internal/tree"
 	"github.com/fixperms/fixperms/fixers/internal/yamldoc"
 )
 
-// Charts are rendered with these, so a rendered name shows which part the installer chooses.
-const (
-	ReleaseName      = "anyrelease"
-	ReleaseNamespace = "anynamespace"
-)
+type chartLayout struct{}
 
-// findCharts makes an install of each chart. A subchart is one of its own.
-func findCharts(r *Repo, taken map[string]bool) []*recipe {
+func (chartLayout) traits() Traits { return Traits{noun: "chart", Renders: true, HasValues: true} }
+
+// find makes an install of each chart. A subchart is one of its own.
+func (chartLayout) find(r *Repo, taken map[string]bool) []*recipe {
 	var charts []*recipe
 	for _, name := range r.Paths() {
 		if path.Base(name) != "Chart.yaml" {
 			continue
 		}
-		chart := &recipe{Kind: Chart, Path: path.Dir(name)}
+		chart := &recipe{Path: path.Dir(name)}
 		for inChart, file := range r.chartFiles(chart.Path) {
 			chart.Files = append(chart.Files, file)
 			taken[file] = taken[file] || chart.Path != "." || strings.HasPrefix(inChart, "templates/") || path.Dir(inChart) == "."
@@ -88,7 +89,7 @@ func (r *Repo) Root(name string) *yamldoc.Node {
 
 // ChartName returns the name in a chart's Chart.yaml, and nothing for other installs.
 func (i *Install) ChartName() string {
-	if i.Kind != Chart {
+	if !i.HasValues {
 		return ""
 	}
 	return i.Repo.Root(path.Join(i.Path, "Chart.yaml")).Get("name").Value()
@@ -96,25 +97,50 @@ func (i *Install) ChartName() string {
 
 // HasDependencies reports whether the install is a chart that deploys other charts too.
 func (i *Install) HasDependencies() bool {
-	return i.Kind == Chart && len(i.Repo.dependencies(i.Path)) > 0
+	return i.HasValues && len(i.Repo.dependencies(i.Path)) > 0
 }
 
 // DefaultValues returns a chart's values.yaml as written, or nil.
 func (i *Install) DefaultValues() *yamldoc.Node {
-	if i.Kind != Chart {
+	if !i.HasValues {
 		return nil
 	}
 	return i.Repo.Root(path.Join(i.Path, "values.yaml"))
 }
 
-func (i *Install) readChart() *content {
+// rolesOnly drops the templates that write no RBAC, and that none of the others names.
+func rolesOnly(r *Repo, files map[string]string) {
+	var kept strings.Builder
+	var others []string
+	for inChart, name := range files {
+		content := r.Text(name)
+		writesRBAC := strings.Contains(content, "Role") || strings.Contains(content, "ServiceAccount") || !strings.Contains(content, "kind:")
+		if !strings.HasPrefix(inChart, "templates/") || writesRBAC && !strings.Contains(content, crdKind) || strings.Contains(content, "define ") {
+			kept.WriteString(strings.Join(templateFile.FindAllString(content, -1), ""))
+		} else {
+			others = append(others, inChart)
+		}
+	}
+	for _, inChart := range others {
+		if !strings.Contains(kept.String(), path.Base(inChart)) {
+			delete(files, inChart)
+		}
+	}
+}
+
+var templateFile = regexp.MustCompile(`\.Template\.BasePath[^}]*`)
+
+func (chartLayout) read(i *Install) *content {
 	files := i.Repo.chartFiles(i.Path)
-	request := render.Request{Files: map[string]string{}, Release: ReleaseName, Namespace: ReleaseNamespace, Values: i.Values}
+	if i.rolesOnly {
+		rolesOnly(i.Repo, files)
+	}
+	request := render.Request{Files: map[string]string{}, Release: cmp.Or(i.release, names.Release), Namespace: names.Namespace, Values: i.Values()}
 	for inChart, name := range files {
 		request.Files[inChart] = i.Repo.Text(name)
 	}
 	result, err := i.render(request)
-	loaded := &content{rendered: err == nil, renderErr: err}
+	loaded := &content{rendered: err == nil, renderErr: err, failed: result.Failed}
 	for _, inChart := range slices.Sorted(maps.Keys(files)) {
 		if !strings.HasPrefix(inChart, "templates/") {
 			continue

@@ -26,7 +26,7 @@ func (r *Repo) CRDs() []CRD {
 		return *r.crds
 	}
 	var crds []CRD
-	for _, name := range r.Containing(func(name string) bool { return isManifest(name) && !tree.IsTest(name) }, crdKind) {
+	for _, name := range r.Containing(func(name string) bool { return IsManifest(name) && !tree.IsTest(name) }, crdKind) {
 		for _, doc := range r.original.Docs(name) {
 			if doc.Kind() != crdKind {
 				continue
@@ -78,12 +78,20 @@ func (r *Repo) OwnGroups() []string {
 	return groups
 }
 
+// OwnKinds lists the repository's CRDs in its OwnGroups.
+func (r *Repo) OwnKinds() []kube.Resource {
+	if r.ownKinds == nil {
+		r.ownKinds = slices.DeleteFunc(append([]kube.Resource{}, r.OwnResources()...), func(own kube.Resource) bool { return !slices.Contains(r.OwnGroups(), own.Group) })
+	}
+	return r.ownKinds
+}
+
 // Owns reports whether the resource is one of the repository's own kinds.
 func (r *Repo) Owns(group, plural string) bool {
 	if kube.IsPlatformGroup(group) || !slices.Contains(r.OwnGroups(), group) {
 		return false
 	}
-	ofGroup := slices.DeleteFunc(r.OwnResources(), func(own kube.Resource) bool { return own.Group != group })
+	ofGroup := slices.DeleteFunc(slices.Clone(r.OwnKinds()), func(own kube.Resource) bool { return own.Group != group })
 	_, defined := kube.Find(ofGroup, plural)
 	return defined || len(ofGroup) == 0 // a build may generate the CRDs
 }

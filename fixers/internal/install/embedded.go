@@ -11,23 +11,20 @@ import (
 	"github.com/fixperms/fixperms/fixers/internal/yamldoc"
 )
 
-// findEmbedded makes an install of each Go package that holds manifests in strings or builds
-// roles, and of each Markdown page that quotes a role.
-func findEmbedded(r *Repo) []*recipe {
+type embeddedLayout struct{ asWritten }
+
+func (embeddedLayout) traits() Traits { return Traits{noun: "embedded manifests"} }
+
+// find makes an install of each Go package that holds manifests in strings, and of each Markdown
+// page that quotes a role.
+func (embeddedLayout) find(r *Repo, _ map[string]bool) []*recipe {
 	var recipes []*recipe
-	sources := r.Containing(tree.IsGoProgram, "apiVersion: ", "PolicyRule{")
-	for folder, names := range byFolder(sources) {
-		quoting := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return len(r.Docs(name)) == 0 })
-		if len(quoting) > 0 {
-			recipes = append(recipes, &recipe{Kind: Embedded, Path: folder, Files: quoting})
-		}
-		building := slices.DeleteFunc(names, func(name string) bool { return !strings.Contains(r.Text(name), "PolicyRule{") })
-		if len(building) > 0 {
-			recipes = append(recipes, &recipe{Kind: GoObjects, Path: folder, Files: building})
-		}
+	quoting := slices.DeleteFunc(r.Containing(tree.IsGoProgram, "apiVersion: "), func(name string) bool { return len(r.Docs(name)) == 0 })
+	for folder, files := range byFolder(quoting) {
+		recipes = append(recipes, &recipe{Path: folder, Files: files})
 	}
 	for _, page := range r.Containing(isManual, "kind: ClusterRole", "kind: Role") {
-		recipes = append(recipes, &recipe{Kind: Embedded, Path: page, Files: []string{page}, Standing: Mirror, Why: "It is documentation."})
+		recipes = append(recipes, &recipe{Path: page, Files: []string{page}, Standing: Mirror, Why: "It is documentation."})
 	}
 	return recipes
 }

@@ -3,25 +3,16 @@ package install
 import (
 	"errors"
 	"maps"
+	"path"
+	"reflect"
 	"slices"
 	"strings"
 
+	"github.com/fixperms/fixperms/fixers/internal/names"
 	"github.com/fixperms/fixperms/fixers/internal/render"
 	"github.com/fixperms/fixperms/fixers/internal/text"
+	"github.com/fixperms/fixperms/fixers/internal/tree"
 	"github.com/fixperms/fixperms/fixers/internal/yamldoc"
-)
-
-// A Kind is a way to package manifests.
-type Kind string
-
-// The kinds of install. Each reads well after "the".
-const (
-	Plain     Kind = "manifests"
-	Kustomize Kind = "kustomization"
-	Chart     Kind = "chart"
-	Bundle    Kind = "OLM bundle"
-	Embedded  Kind = "embedded manifests" // in Go strings or Markdown
-	GoObjects Kind = "Go package"         // it builds roles, and has no Objects
 )
 
 // A Standing says whether an install is kept up to date.
@@ -29,14 +20,15 @@ type Standing int
 
 // The standings.
 const (
-	Live   Standing = iota
-	Mirror          // a test's or a manual's copy: it may follow a live one, and never leads
-	Dead            // released, generated from, vendored or ignored
+	Live    Standing = iota
+	Operand          // a chart that the operator installs: live for its own accounts alone
+	Mirror           // a test's or a manual's copy: it may follow a live one, and never leads
+	Dead             // released, generated from, vendored or ignored
 )
 
 // A recipe is what discovery learns of an install. It never changes afterwards.
 type recipe struct {
-	Kind Kind
+	Traits
 	// Path is the install's folder, or its one file, or a bundle's CSV.
 	Path     string
 	Standing Standing
@@ -44,10 +36,14 @@ type recipe struct {
 	Why string
 	// Files lists, in order, every file that the install is made from.
 	Files []string
-	// Values is YAML that overrides a chart's own, where the install is one of its Modes.
-	Values string
 
+	layout        layout
 	kustomization *kustomization
+	// Of one of a chart's variants:
+	base      *recipe
+	settings  []setting
+	release   string
+	rolesOnly bool
 }
 
 // An Install is one way to deploy the repository.
@@ -55,6 +51,17 @@ type Install struct {
 	*recipe
 	Repo    *Repo
 	content *content
+	derived map[reflect.Type]any
+}
+
+// Once returns what compute makes of the install, and calls it only once for each type of result.
+func Once[T any](i *Install, compute func(*Install) T) T {
+	value, known := i.derived[reflect.TypeFor[T]()].(T)
+	if !known {
+		value = compute(i)
+		i.derived[reflect.TypeFor[T]()] = value
+	}
+	return value
 }
 
 type content struct {
@@ -62,6 +69,7 @@ type content struct {
 	patches   []*Object
 	rendered  bool
 	renderErr error
+	failed    map[string]string // the templates that were read by their structure, and why
 }
 
 type recipeVersion struct {
@@ -71,16 +79,26 @@ type recipeVersion struct {
 
 // String names the install in prose.
 func (i *Install) String() string {
-	name := "the " + string(i.Kind) + " " + text.Code(i.Path)
-	if i.Kind == Plain && len(i.Files) == 1 {
-		name = "the " + string(i.Kind) + " " + text.Code(i.Files[0])
+	name := "the " + i.noun + " " + text.Code(i.Path)
+	if i.Loose && len(i.Files) == 1 {
+		name = "the " + i.noun + " " + text.Code(i.Files[0])
 	} else if i.Path == "." {
-		name = "the " + string(i.Kind) + " at the top of the repository"
+		name = "the " + i.noun + " at the top of the repository"
 	}
-	if i.Values != "" {
-		name += " with " + text.Code(i.Values)
+	if len(i.settings) > 0 {
+		name += " with " + text.Code(i.Settings())
 	}
 	return name
+}
+
+// Label returns one of the install's names for a reader: a chart's as in a release named after it.
+func (i *Install) Label(name string) string {
+	return strings.ReplaceAll(names.InOwnRelease(name, i.ChartName()), names.Namespace, "{{ .Release.Namespace }}")
+}
+
+// Within reports whether the path that a user gave means the install.
+func (i *Install) Within(hint string) bool {
+	return tree.Inside(i.Path, hint) || i.Uses(hint) || i.Path != "." && !i.Loose && tree.Inside(hint, i.Path)
 }
 
 // Uses reports whether the install is made from the file.
@@ -96,6 +114,11 @@ func (i *Install) Mentions(needles ...string) bool {
 		content := i.Repo.Text(name)
 		return slices.ContainsFunc(needles, func(needle string) bool { return strings.Contains(content, needle) })
 	})
+}
+
+// Names is Mentions for a whole name, where a longer one that holds it does not count.
+func (i *Install) Names(name string) bool {
+	return slices.ContainsFunc(i.Files, func(file string) bool { return names.Index(i.Repo.Text(file), name) >= 0 })
 }
 
 // Objects returns the install's objects of the given kinds, or of all kinds but CRDs.
@@ -127,7 +150,7 @@ func (i *Install) Unsure(name string) string {
 		reason, _, _ := strings.Cut(err.Error(), "\n")
 		return "it does not render here (" + text.Code(reason[:min(len(reason), 200)]) + ")"
 	}
-	if i.Kind == GoObjects {
+	if i.BuiltByCode {
 		return "it was not compiled or tested"
 	}
 	if slices.ContainsFunc(i.load().objects, func(o *Object) bool { return o.Path == name && o.Kind != crdKind && o.doc.Templated() }) {
@@ -148,23 +171,10 @@ func (i *Install) load() *content {
 	}
 	version := recipeVersion{i.recipe, edits.String()}
 	if i.Repo.contents[version] == nil {
-		i.Repo.contents[version] = i.read()
+		i.Repo.contents[version] = i.layout.read(i)
 	}
 	i.content = i.Repo.contents[version]
 	return i.content
-}
-
-func (i *Install) read() *content {
-	switch i.Kind {
-	case Chart:
-		return i.readChart()
-	case Kustomize:
-		return i.readKustomization()
-	case GoObjects:
-		return &content{}
-	default:
-		return &content{objects: objectsIn(i.Docs())}
-	}
 }
 
 // render names the install in the plan where a limit ends its rendering.
@@ -180,7 +190,7 @@ func (i *Install) render(request render.Request) (render.Result, error) {
 func (i *Install) Docs() []*yamldoc.Doc {
 	var docs []*yamldoc.Doc
 	for _, name := range i.Files {
-		if i.Kind == Embedded || isManifest(name) || strings.HasSuffix(name, ".tpl") {
+		if i.layout == (embeddedLayout{}) || IsManifest(name) || path.Ext(name) == ".tpl" {
 			docs = append(docs, i.Repo.Docs(name)...)
 		}
 	}

@@ -25,8 +25,14 @@ type kustomization struct {
 	remote                    error
 }
 
-// findKustomizations makes an install of each kustomization that no other builds on.
-func findKustomizations(r *Repo, taken map[string]bool) []*recipe {
+type kustomizeLayout struct{}
+
+func (kustomizeLayout) traits() Traits {
+	return Traits{noun: "kustomization", Renders: true, Overlays: true}
+}
+
+// find makes an install of each kustomization that no other builds on.
+func (kustomizeLayout) find(r *Repo, taken map[string]bool) []*recipe {
 	all := map[string]*kustomization{}
 	var ordered []*kustomization
 	for _, name := range r.Paths() {
@@ -44,7 +50,7 @@ func findKustomizations(r *Repo, taken map[string]bool) []*recipe {
 		// One that lists a CSV is the input of a bundle generator. Neither it nor a test hides its bases.
 		feedsBundle := strings.HasSuffix("/"+k.folder, "/config/manifests") && len(k.bases) > 0 ||
 			slices.ContainsFunc(k.resources, func(name string) bool { return r.holdsKind(name, CSVKind) })
-		standing, _ := standingOfPath(k.others[0])
+		standing, _ := standingOfPath(&recipe{Path: k.folder})
 		for _, base := range k.bases {
 			used[base] = used[base] || !feedsBundle && standing == Live
 		}
@@ -55,7 +61,7 @@ func findKustomizations(r *Repo, taken map[string]bool) []*recipe {
 	}
 	for _, k := range ordered {
 		if !k.component && (!used[k] || path.Base(k.folder) == "default") {
-			recipes = append(recipes, &recipe{Kind: Kustomize, Path: k.folder, Files: k.files(r), kustomization: k})
+			recipes = append(recipes, &recipe{Path: k.folder, Files: k.files(r), kustomization: k})
 		}
 	}
 	return recipes
@@ -87,7 +93,7 @@ func (k *kustomization) addResource(r *Repo, all map[string]*kustomization, refe
 		k.resources = append(k.resources, name)
 	} else if at := slices.IndexFunc(r.Generators(), func(g markers.Generator) bool { return g.Output == name }); at >= 0 {
 		k.generated = append(k.generated, r.Generators()[at])
-	} else if isManifest(reference) && !strings.Contains(reference, "://") {
+	} else if IsManifest(reference) && !strings.Contains(reference, "://") {
 		k.absent = append(k.absent, reference)
 	} else {
 		k.remote = errors.New("the resource " + reference + " is not in the repository, and nothing is fetched")
@@ -121,7 +127,7 @@ func (k *kustomization) files(r *Repo) []string {
 	k.each(func(k *kustomization, _ Object) {
 		files = slices.Concat(files, k.resources, k.others)
 		for _, generator := range k.generated {
-			files = append(files, generator.Sources(r.Tree)...)
+			files = append(files, generator.Sources...)
 		}
 	})
 	return files
@@ -150,7 +156,7 @@ func (k *kustomization) readStructure(r *Repo) (loaded *content, files map[strin
 		loaded.objects = append(loaded.objects, objects...)
 		for n, name := range k.others {
 			files[name] = r.Text(name)
-			if n > 0 && isManifest(name) {
+			if n > 0 && IsManifest(name) {
 				loaded.patches = append(loaded.patches, objectsIn(r.Docs(name))...)
 			}
 		}

@@ -11,8 +11,8 @@ import (
 	"github.com/fixperms/fixperms/fixers/internal/yamldoc"
 )
 
-// readKustomization builds the kustomization, and ties each object to where it is written.
-func (i *Install) readKustomization() *content {
+// read builds the kustomization, and ties each object to where it is written.
+func (kustomizeLayout) read(i *Install) *content {
 	structure, files := i.kustomization.readStructure(i.Repo)
 	if structure.renderErr != nil {
 		return structure

@@ -1,7 +1,6 @@
 package install
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -9,71 +8,119 @@ import (
 )
 
 // mostModes bounds the renders that one call of Modes can cost.
-const mostModes = 10
+const mostModes = 16
 
-var valueReference = regexp.MustCompile(`(not\s+\(?\s*)?\$?\.Values((?:\.\w+)+)(?:\s+"([^"]*)")?`)
+// A setting is one of a chart's values, given otherwise than by default.
+type setting struct {
+	keys  []string
+	value yamldoc.Value
+}
 
-// Modes returns the chart with other values, chosen to render the nodes: first all that the
-// conditions around each node seem to ask for, then each value that they test, turned the other way.
-// Some modes will make no sense, so look at what each renders.
-func (i *Install) Modes(nodes ...*yamldoc.Node) []*Install {
-	var together, single []string
+func (s setting) key() string { return strings.Join(s.keys, ".") }
+
+// String spells the setting as `helm --set` takes it.
+func (s setting) String() string {
+	return s.key() + "=" + strings.NewReplacer("[", "{", "]", "}").Replace(yamldoc.Format(s.value))
+}
+
+// Settings spells the values that set a mode apart, as `helm --set` takes them. It is empty by default.
+func (c *recipe) Settings() string {
+	var words []string
+	for _, s := range c.settings {
+		words = append(words, s.String())
+	}
+	return strings.Join(words, ",")
+}
+
+// Sets reports whether the mode sets the value with that dotted key.
+func (c *recipe) Sets(key string) bool {
+	return slices.ContainsFunc(c.settings, func(s setting) bool { return s.key() == key })
+}
+
+// Values returns YAML that overrides the chart's own values in this mode.
+func (c *recipe) Values() string {
+	var values yamldoc.Map
+	for _, s := range c.settings {
+		values = withValue(values, s.keys, s.value)
+	}
+	return yamldoc.Format(values)
+}
+
+// Default returns the install with its own values.
+func (i *Install) Default() *Install {
+	if i.base == nil {
+		return i
+	}
+	return i.Repo.install(i.base)
+}
+
+// Modes returns the chart with other values, chosen to turn the nodes on or off: first all that the
+// conditions around each node ask for, then each value that they test or that the node prints,
+// turned the other way. Each renders as well as the chart does. Other installs have no modes.
+func (i *Install) Modes(nodes ...*yamldoc.Node) []*Install { return i.modes(false, nodes) }
+
+// RoleModes is Modes for a question about RBAC alone. It renders no workloads, which is much quicker.
+func (i *Install) RoleModes(nodes ...*yamldoc.Node) []*Install { return i.modes(true, nodes) }
+
+func (i *Install) modes(rolesOnly bool, nodes []*yamldoc.Node) []*Install {
+	if !i.HasValues || !i.Rendered() {
+		return nil
+	}
+	var together, singly [][]setting
 	for _, node := range nodes {
-		var asked yamldoc.Map
-		for block := node.Block(); block != nil; block = block.Parent {
-			for _, found := range valueReference.FindAllStringSubmatch(block.Condition, -1) {
-				keys := strings.Split(found[2][1:], ".")
-				other := opposite(i.DefaultValues().Get(keys...), found[3], block.Keyword == "range")
-				single = append(single, yamldoc.Format(yamldoc.Nest(keys, other)))
-				turnsOff := other == yamldoc.Raw("false") || other == yamldoc.Raw("null")
-				if negated := (found[1] != "") != (block.Keyword == "else"); turnsOff == negated {
-					asked = withValue(asked, keys, other)
-				}
+		var asked []setting
+		for _, t := range i.testsOf(node) {
+			other := setting{t.keys, t.opposite(i.DefaultValues().Get(t.keys...))}
+			if i.Sets(other.key()) {
+				continue
+			}
+			singly = append(singly, []setting{other})
+			turnsOff := other.value == yamldoc.Raw("false") || other.value == yamldoc.Raw("null")
+			if t.guards && turnsOff == t.negated && !slices.ContainsFunc(asked, func(s setting) bool { return s.key() == other.key() }) {
+				asked = append(asked, other)
 			}
 		}
 		if len(asked) > 0 {
-			together = append(together, yamldoc.Format(asked))
+			together = append(together, asked)
 		}
 	}
-	var modes []*Install
-	overrides := slices.Concat(together, single)
-	for n, values := range overrides {
-		if !slices.Contains(overrides[:n], values) && len(modes) < mostModes {
-			modes = append(modes, i.Repo.install(i.Repo.mode(i.recipe, values)))
+	var tried, modes []*Install
+	for _, settings := range slices.Concat(together, singly) {
+		mode := i.variant(recipe{settings: slices.Concat(i.settings, settings), release: i.release, rolesOnly: rolesOnly})
+		if slices.Contains(tried, mode) || len(tried) == mostModes {
+			continue
+		}
+		if tried = append(tried, mode); mode.Rendered() && len(mode.load().failed) <= len(i.load().failed) {
+			modes = append(modes, mode)
 		}
 	}
 	return modes
 }
 
-type modeKey struct{ chart, values string }
-
-func (r *Repo) mode(chart *recipe, values string) *recipe {
-	key := modeKey{chart.Path, values}
-	if r.modes[key] == nil {
-		mode := *chart
-		mode.Values = values
-		r.modes[key] = &mode
-	}
-	return r.modes[key]
+// Whole returns one of RoleModes with all its objects.
+func (i *Install) Whole() *Install {
+	return i.variant(recipe{settings: i.settings, release: i.release})
 }
 
-// opposite returns a value for which a test of the current one gives the other answer.
-func opposite(current *yamldoc.Node, comparedWith string, ranged bool) yamldoc.Value {
-	const sample = "example"
-	empty := current.Value() == "" && len(current.Items())+len(current.Entries()) == 0
-	switch {
-	case comparedWith != "" && comparedWith != current.Value():
-		return yamldoc.String(comparedWith)
-	case current.Value() == "true":
-		return yamldoc.Raw("false")
-	case empty && (ranged || current.IsList()):
-		return yamldoc.StringList(sample)
-	case current.Value() == "false" || current.IsNull():
-		return yamldoc.Raw("true")
-	case empty && !current.IsMap() || comparedWith != "":
-		return yamldoc.String(sample)
+// Released returns the chart's RBAC as a release of that name has it.
+func (i *Install) Released(name string) *Install {
+	return i.variant(recipe{settings: i.settings, release: name, rolesOnly: true})
+}
+
+type variantKey struct {
+	chart, settings, release string
+	rolesOnly                bool
+}
+
+// variant returns the chart with the given recipe's settings, release and choice of templates.
+func (i *Install) variant(given recipe) *Install {
+	key := variantKey{i.Path, given.Settings(), given.release, given.rolesOnly}
+	if i.Repo.variants[key] == nil {
+		variant := *i.Default().recipe
+		variant.base, variant.settings, variant.release, variant.rolesOnly = i.Default().recipe, given.settings, given.release, given.rolesOnly
+		i.Repo.variants[key] = &variant
 	}
-	return yamldoc.Raw("null")
+	return i.Repo.install(i.Repo.variants[key])
 }
 
 // withValue sets a nested key, unless the map has a value on that path already.

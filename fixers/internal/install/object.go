@@ -87,6 +87,11 @@ func (o *Object) Namespace() string {
 	return o.Node().Get("metadata", "namespace").Value()
 }
 
+// NamespaceIsSetting reports whether a chart's values fill the object's namespace.
+func (o *Object) NamespaceIsSetting() bool {
+	return !o.built && strings.Contains(o.Written().Get("metadata", "namespace").Value(), "{{")
+}
+
 // Sources returns the places where the object is or may be written, the likeliest first: its own
 // document, then for a chart the template's other documents of that kind, and for a kustomization
 // the patches that name it. Only a check can tell which of several is right.

@@ -5,10 +5,12 @@ import (
 	"context"
 	"io/fs"
 	"path"
+	"reflect"
 	"slices"
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/fixperms/fixperms/fixers/internal/kube"
 	"github.com/fixperms/fixperms/fixers/internal/markers"
 	"github.com/fixperms/fixperms/fixers/internal/render"
 	"github.com/fixperms/fixperms/fixers/internal/text"
@@ -32,10 +34,11 @@ type shared struct {
 	recipes    []*recipe
 	generators *[]markers.Generator
 	crds       *[]CRD
+	ownKinds   []kube.Resource
 	ownGroups  *[]string
 	docs       map[fileVersion][]*yamldoc.Doc
 	contents   map[recipeVersion]*content
-	modes      map[modeKey]*recipe
+	variants   map[variantKey]*recipe
 }
 
 type fileVersion struct{ path, edited string }
@@ -49,7 +52,7 @@ func Open(ctx context.Context, files fs.FS, policy plan.Policy) (*Repo, error) {
 	r := &Repo{Tree: listed, installs: map[*recipe]*Install{}}
 	r.shared = &shared{
 		policy: policy, original: r, renderer: render.New(ctx),
-		docs: map[fileVersion][]*yamldoc.Doc{}, contents: map[recipeVersion]*content{}, modes: map[modeKey]*recipe{},
+		docs: map[fileVersion][]*yamldoc.Doc{}, contents: map[recipeVersion]*content{}, variants: map[variantKey]*recipe{},
 	}
 	return r, nil
 }
@@ -91,7 +94,7 @@ func (r *Repo) Same(other *Install) *Install { return r.install(other.recipe) }
 
 func (r *Repo) install(found *recipe) *Install {
 	if r.installs[found] == nil {
-		r.installs[found] = &Install{recipe: found, Repo: r}
+		r.installs[found] = &Install{recipe: found, Repo: r, derived: map[reflect.Type]any{}}
 	}
 	return r.installs[found]
 }
@@ -115,6 +118,11 @@ func (r *Repo) Docs(name string) []*yamldoc.Doc {
 		r.docs[version] = docs
 	}
 	return docs
+}
+
+// MayHoldYAML reports whether Docs can read the file.
+func (r *Repo) MayHoldYAML(name string) bool {
+	return IsManifest(name) || slices.Contains([]string{".tpl", ".go", ".md"}, path.Ext(name))
 }
 
 func (r *Repo) split(name, content string) []*yamldoc.Doc {

@@ -68,3 +68,6 @@ func (w Workload) Account() string {
 func Containers(template *yamldoc.Node) []*yamldoc.Node {
 	return append(template.Get("spec", "containers").Items(), template.Get("spec", "initContainers").Items()...)
 }
+
+// Lasting reports whether the workload runs for as long as it is installed.
+func (w Workload) Lasting() bool { return w.Kind != "Job" && w.Kind != "Pod" }

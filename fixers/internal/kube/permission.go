@@ -11,6 +11,9 @@ import (
 	"github.com/fixperms/fixperms/fixers/internal/text"
 )
 
+// Verbs lists the verbs of ordinary requests, in the order in which people write them.
+var Verbs = []string{"get", "list", "watch", "create", "update", "patch", "delete", "deletecollection"}
+
 // A Permission is one verb on one resource.
 type Permission struct {
 	Verb, Group string

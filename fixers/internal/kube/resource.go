@@ -68,6 +68,9 @@ func IsPlatformGroup(group string) bool {
 	return listed || IsBuiltinGroup(group)
 }
 
+// IsAddOnGroup reports whether a cluster serves the group only once something is installed.
+func IsAddOnGroup(group string) bool { return strings.Contains(group, ".") && !IsBuiltinGroup(group) }
+
 // IsCustomGroup reports whether an API group is some project's own, and not the platform's.
 func IsCustomGroup(group string) bool {
 	return strings.Contains(group, ".") && !strings.HasSuffix(group, ".openshift.io") && !strings.HasSuffix(group, ".coreos.com") &&

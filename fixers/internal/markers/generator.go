@@ -2,53 +2,64 @@
 package markers
 
 import (
+	gobuild "go/build"
+	"io"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
 
+	"golang.org/x/mod/modfile"
+
+	"github.com/fixperms/fixperms/fixers/internal/build"
 	"github.com/fixperms/fixperms/fixers/internal/tree"
 	"github.com/fixperms/fixperms/fixers/internal/yamldoc"
 )
 
 // A Generator is one call of controller-gen's rbac generator in a repository's build files.
 type Generator struct {
-	Script   string // the file that holds the call
+	// Script holds the call. It is empty for markers that no known call reads.
+	Script   string
 	RoleName string
-	Output   string // the file that it writes
-	folder   string
-	packages []string // folders; one that ends in /... includes those below it
+	Output   string // the file that it writes, or that the build then moves it to
+	// Sources lists the Go files with markers that it reads.
+	Sources []string
+	folder  string
+	parsed  map[[2]string][]Marker // by a file's name and its edited content
 }
+
+const usualOutput = "config/rbac/role.yaml"
 
 var (
-	roleName    = regexp.MustCompile(`rbac:roleName=["']?([^\s"',;\\]+)`)
+	roleName    = regexp.MustCompile(`rbac:(?:\S*,)?roleName=["']?([^\s"',;\\]+)`)
+	fileName    = regexp.MustCompile(`rbac:(?:\S*,)?fileName=["']?([^\s"',;\\]+)`)
 	firstScheme = regexp.MustCompile(`controller-gen(?:/main\.go)? +(?:all|rbac)\s*$`)
 	paths       = regexp.MustCompile(`paths=(?:"([^"]*)"|'([^']*)'|([^\s"']+))`)
-	outputDir   = regexp.MustCompile(`output:(rbac:)?(?:artifacts:config|dir)=["']?([^\s"',]+)`)
-	redirect    = regexp.MustCompile(`output:(?:rbac:)?stdout.*>\s*"?([^\s"]+)`)
-	changeDir   = regexp.MustCompile(`\bcd\s+([\w./-]+)\s*(?:&&|;)`)
-	assignment  = regexp.MustCompile(`(?m)^(?:export\s+)?(\w+)\s*[?:]?=[ \t]*"?([^\n"]*)`)
-	variable    = regexp.MustCompile(`\$[({](\w+)[)}]`)
+	outputDir   = regexp.MustCompile(`output:(rbac:)?(?:artifacts:config|dir)=["']?([^\s,]+)`)
+	toStdout    = regexp.MustCompile(`output:(?:rbac:)?stdout`)
+	buildTags   = regexp.MustCompile(`-tags[= ]["']?([\w,]+)`)
 )
-
-func isBuildFile(name string) bool {
-	base := strings.ToLower(path.Base(name))
-	return !tree.IsTest(name) && (slices.Contains([]string{".mk", ".sh"}, path.Ext(base)) ||
-		slices.ContainsFunc([]string{"makefile", "taskfile", "magefile", "justfile", "generate.go", "gen.go"}, func(known string) bool {
-			return strings.HasPrefix(base, known)
-		}))
-}
 
 // Generators finds the repository's calls of controller-gen that write roles.
 func Generators(files *tree.Tree) []Generator {
+	generators, parsed := findCalls(files), map[[2]string][]Marker{}
+	for n := range generators {
+		generators[n].parsed = parsed
+	}
+	return generators
+}
+
+func findCalls(files *tree.Tree) []Generator {
+	marked := files.Containing(func(name string) bool {
+		return strings.HasSuffix(name, ".go") && !strings.HasSuffix(name, "_test.go") && !tree.HasFolder(name, "testdata")
+	}, "+kubebuilder:rbac:")
+	if len(marked) == 0 {
+		return nil
+	}
 	var generators []Generator
-	for _, script := range files.Containing(isBuildFile, "rbac:roleName", "controller-gen") {
-		content := strings.NewReplacer("\\\r\n", " ", "\\\n", " ", "\r", "").Replace(files.Text(script))
-		for line := range strings.SplitSeq(content, "\n") {
-			if strings.HasPrefix(strings.TrimLeft(line, " \t@"), "#") || !strings.Contains(line, "rbac:roleName") && !firstScheme.MatchString(line) {
-				continue
-			}
-			generators = append(generators, parseCall(files, script, expand(line, content)))
+	for _, call := range build.Commands(files, "roleName=", "controller-gen") {
+		if roleName.MatchString(call.Text) || firstScheme.MatchString(call.Text) {
+			generators = append(generators, parseCall(files, call, marked))
 		}
 	}
 	if len(generators) > 0 {
@@ -56,13 +67,18 @@ func Generators(files *tree.Tree) []Generator {
 	}
 	for _, name := range files.Paths() { // the call may be in a file that is not here
 		if folder, usual := strings.CutSuffix("./"+name, "/"+usualOutput); usual && !tree.IsTest(name) {
-			generators = append(generators, Generator{Script: name, folder: path.Clean(folder), RoleName: usualRole(files.Text(name)), Output: name})
+			g := Generator{Script: name, folder: path.Clean(folder), RoleName: usualRole(files.Text(name)), Output: name}
+			g.Sources = g.pick(files, marked, nil, nil)
+			generators = append(generators, g)
 		}
+	}
+	if len(generators) == 0 {
+		g := Generator{folder: "."}
+		g.Sources = g.pick(files, marked, nil, nil)
+		generators = append(generators, g)
 	}
 	return generators
 }
-
-const usualOutput = "config/rbac/role.yaml"
 
 func usualRole(role string) string {
 	for _, doc := range yamldoc.Split(usualOutput, role) {
@@ -73,90 +89,83 @@ func usualRole(role string) string {
 	return ""
 }
 
-// expand replaces the variables that the script itself gives a plain value.
-func expand(line, script string) string {
-	values := map[string]string{"CURDIR": ".", "PWD": "."}
-	for _, found := range assignment.FindAllStringSubmatch(script, -1) {
-		if _, known := values[found[1]]; !known && !strings.Contains(found[2], "$(shell") {
-			values[found[1]] = strings.TrimSpace(found[2])
+func parseCall(files *tree.Tree, call build.Command, marked []string) Generator {
+	g := Generator{Script: call.Script, folder: call.Folder, RoleName: "manager-role", Output: call.Resolve("config/rbac/rbac_role.yaml")}
+	if name := roleName.FindStringSubmatch(call.Text); name != nil {
+		g.RoleName, g.Output = name[1], outputOf(files, call)
+	}
+	module := modfile.ModulePath([]byte(files.Text(path.Join(call.Folder, "go.mod"))))
+	var packages, tags []string
+	for _, found := range paths.FindAllStringSubmatch(call.Text, -1) {
+		list := strings.Trim(found[1]+found[2]+found[3], "{}")
+		for _, pattern := range strings.FieldsFunc(list, func(r rune) bool { return r == ';' || r == ',' }) {
+			packages = append(packages, call.Resolve(strings.TrimPrefix(strings.TrimSpace(pattern), module+"/")))
 		}
 	}
-	const depth = 3
-	for range depth {
-		line = variable.ReplaceAllStringFunc(line, func(reference string) string {
-			if value, ok := values[reference[2:len(reference)-1]]; ok && len(line)+len(value) < 4096 {
-				return value
-			}
-			return reference
-		})
+	if found := buildTags.FindStringSubmatch(call.Text); found != nil {
+		tags = strings.Split(found[1], ",")
 	}
-	return line
-}
-
-func parseCall(files *tree.Tree, script, line string) Generator {
-	folder := path.Dir(script)
-	for strings.HasSuffix(script, ".sh") || strings.HasSuffix(script, ".mk") { // run from the module's root
-		if folder == "." || files.Exists(path.Join(folder, "go.mod")) {
-			break
-		}
-		folder = path.Dir(folder)
-	}
-	if cd := changeDir.FindStringSubmatch(line); cd != nil {
-		folder = path.Join(folder, cd[1])
-	}
-	g := Generator{Script: script, folder: folder, RoleName: "manager-role", Output: "config/rbac/rbac_role.yaml"}
-	if name := roleName.FindStringSubmatch(line); name != nil {
-		g.RoleName, g.Output = name[1], usualOutput
-	}
-	for _, dir := range outputDir.FindAllStringSubmatch(line, -1) {
-		if g.Output = path.Join(dir[2], "role.yaml"); dir[1] != "" {
-			break
-		}
-	}
-	if file := redirect.FindStringSubmatch(line); file != nil {
-		g.Output = file[1]
-	}
-	g.Output = path.Join(folder, g.Output)
-	for _, found := range paths.FindAllStringSubmatch(line, -1) {
-		for _, pattern := range strings.FieldsFunc(found[1]+found[2]+found[3], func(r rune) bool { return strings.ContainsRune(";,{}", r) }) {
-			if strings.HasPrefix(pattern, ".") {
-				g.packages = append(g.packages, path.Join(folder, pattern))
-			}
-		}
-	}
+	g.Sources = g.pick(files, marked, packages, tags)
 	return g
 }
 
-// reads reports whether the generator's paths include the Go file.
-func (g Generator) reads(name string) bool {
-	return slices.ContainsFunc(g.packages, func(pattern string) bool {
-		if path.Base(pattern) == "..." {
-			return tree.Inside(name, path.Dir(pattern))
-		}
-		return path.Dir(name) == pattern || name == pattern
-	})
-}
-
-// Sources lists the Go files with markers that the generator reads. Where its paths hold none,
-// they were not understood or another call does the work, and all of its folder is taken.
-func (g Generator) Sources(files *tree.Tree) []string {
-	all := files.Containing(func(name string) bool {
-		return strings.HasSuffix(name, ".go") && !strings.HasSuffix(name, "_test.go") &&
-			!tree.HasFolder(name, "testdata") && (g.reads(name) || tree.Inside(name, g.folder))
-	}, "+kubebuilder:rbac:")
-	if named := slices.DeleteFunc(slices.Clone(all), func(name string) bool { return !g.reads(name) }); len(named) > 0 {
-		all = named
+// outputOf returns the file that the call writes, or where that is not committed, the one that the
+// build moves it to.
+func outputOf(files *tree.Tree, call build.Command) string {
+	folder, file := path.Dir(usualOutput), path.Base(usualOutput)
+	if name := fileName.FindStringSubmatch(call.Text); name != nil {
+		file = name[1]
 	}
-	return slices.DeleteFunc(all, func(name string) bool { return g.inOtherModule(files, name) })
-}
-
-// inOtherModule reports whether a go.mod below the generator's paths cuts the file off from them.
-func (g Generator) inOtherModule(files *tree.Tree, name string) bool {
-	for dir := path.Dir(name); dir != g.folder && tree.Inside(dir, g.folder); dir = path.Dir(dir) {
-		named := slices.ContainsFunc(g.packages, func(pattern string) bool { return tree.Inside(pattern, dir) })
-		if files.Exists(path.Join(dir, "go.mod")) && !named {
-			return true
+	for _, dir := range outputDir.FindAllStringSubmatch(call.Text, -1) {
+		if folder = dir[2]; dir[1] != "" {
+			break
 		}
 	}
-	return false
+	output := path.Join(call.Resolve(folder), file)
+	if written := call.Outputs(); toStdout.MatchString(call.Text) && len(written) > 0 {
+		output = written[len(written)-1]
+	}
+	if files.Exists(output) {
+		return output
+	}
+	for _, later := range build.Commands(files, path.Base(output)) {
+		if from, to, ok := later.Copies(); ok && from == output && files.Exists(to) {
+			return to
+		}
+	}
+	return output
+}
+
+// pick returns the files that the packages hold and whose build tags are on. Where the packages
+// hold none, they were not understood or another call does the work, and all of the folder is taken.
+func (g Generator) pick(files *tree.Tree, marked, packages, tags []string) []string {
+	platform := gobuild.Context{
+		GOOS: "linux", GOARCH: "amd64", Compiler: "gc", CgoEnabled: true,
+		BuildTags: append(tags, "ignore_autogenerated"), ReleaseTags: gobuild.Default.ReleaseTags,
+		OpenFile: func(name string) (io.ReadCloser, error) {
+			return io.NopCloser(strings.NewReader(files.Text(name))), nil
+		},
+	}
+	var named, inFolder []string
+	for _, name := range marked {
+		if built, err := platform.MatchFile(path.Split(name)); err == nil && !built {
+			continue
+		}
+		if slices.ContainsFunc(packages, func(pattern string) bool { return inPackages(name, pattern) }) {
+			named = append(named, name)
+		} else if tree.Inside(name, g.folder) {
+			inFolder = append(inFolder, name)
+		}
+	}
+	if len(named) > 0 {
+		return named
+	}
+	return inFolder
+}
+
+func inPackages(name, pattern string) bool {
+	if path.Base(pattern) == "..." {
+		return tree.Inside(name, path.Dir(pattern))
+	}
+	return path.Dir(name) == pattern || name == pattern
 }

@@ -34,7 +34,19 @@ var (
 // Markers returns the markers that the generator reads, in the order of the files.
 func (g Generator) Markers(files *tree.Tree) []Marker {
 	var markers []Marker
-	for _, file := range gosrc.Load(files, g.Sources(files)...) {
+	for _, name := range g.Sources {
+		version := [2]string{name, files.Edited()[name]}
+		if _, known := g.parsed[version]; !known {
+			g.parsed[version] = markersIn(files, name)
+		}
+		markers = append(markers, g.parsed[version]...)
+	}
+	return markers
+}
+
+func markersIn(files *tree.Tree, name string) []Marker {
+	var markers []Marker
+	for _, file := range gosrc.Load(files, name) {
 		ignored := ignoredComments(file.AST)
 		for _, group := range file.AST.Comments {
 			for _, comment := range group.List {

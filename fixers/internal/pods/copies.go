@@ -29,7 +29,7 @@ func (p *Pod) is(other *Pod) bool {
 }
 
 func together(a, b *Pod) bool {
-	return a.Install.Path == b.Install.Path && a.Install.Kind == b.Install.Kind
+	return a.Install.Path == b.Install.Path && a.Install.Traits == b.Install.Traits
 }
 
 // main returns the container that the pod exists for.
@@ -139,7 +139,7 @@ func (s *Survey) Retired(pod *Pod) []plan.Copy {
 	const most = 5
 	var copies []plan.Copy
 	for _, in := range slices.Backward(s.Repo.Installs()) {
-		if in.Standing == install.Live || in.Kind != install.Bundle && in.Kind != install.Plain || len(copies) == most || !in.Mentions("name: "+pod.Label()) {
+		if in.Standing == install.Live || !in.ByOLM && !in.Loose || len(copies) == most || !in.Mentions("name: "+pod.Label()) {
 			continue
 		}
 		for _, other := range Of(in) {

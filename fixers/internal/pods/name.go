@@ -5,8 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fixperms/fixperms/fixers/internal/install"
-	"github.com/fixperms/fixperms/fixers/internal/yamldoc"
+	"github.com/fixperms/fixperms/fixers/internal/names"
 )
 
 // A Name is what a report tells of a workload by naming it or its pod. The zero value tells nothing.
@@ -64,7 +63,7 @@ func (n Name) Fit(p *Pod) int {
 	if len(n.Stem) >= cutAt && strings.HasPrefix(p.Label(), n.Stem) {
 		return len(n.Stem)
 	}
-	if p.Install.Kind == install.Kustomize && n.Stem == p.Object.WrittenName() {
+	if p.Install.Overlays && n.Stem == p.Object.WrittenName() {
 		return Possible + len(n.Stem)
 	}
 	return p.fit(p.Name, n.Stem)
@@ -75,35 +74,13 @@ func (c *Container) Fit(name string) int { return c.Pod.fit(c.Name, name) }
 
 // fit compares a name in a report with one in which the installer may choose some parts.
 func (p *Pod) fit(deployed, reported string) int {
-	if deployed == reported || p.label(deployed) == reported {
+	if deployed == reported || p.Install.Label(deployed) == reported {
 		return Possible + 2*len(reported)
 	}
-	open := strings.ReplaceAll(deployed, install.ReleaseName, "${release}")
-	if length, ok := matchLiterals(open, reported); ok {
-		return Possible + length
-	}
-	// Helm's usual full name is the release's alone where that holds the chart's name.
-	chart := p.Install.ChartName()
-	if rest, ok := strings.CutPrefix(deployed, install.ReleaseName+"-"+chart); ok && strings.Contains(reported, chart) && strings.HasSuffix(reported, rest) {
-		return Possible + len(rest)
+	if fixed, ok := names.Fit(deployed, p.Install.ChartName(), reported); ok {
+		return Possible + fixed
 	}
 	return Impossible
-}
-
-// matchLiterals reports whether a value with actions or variables can come out as the name, and how
-// much of it is then fixed.
-func matchLiterals(written, name string) (length int, ok bool) {
-	literals := yamldoc.Literals(written)
-	if len(literals) == 1 {
-		return len(name), written == name
-	}
-	rest, ok := strings.CutPrefix(name, literals[0])
-	for _, literal := range literals[1 : len(literals)-1] {
-		var found bool
-		_, rest, found = strings.Cut(rest, literal)
-		ok = ok && found
-	}
-	return len(strings.Join(literals, "")), ok && strings.HasSuffix(rest, literals[len(literals)-1])
 }
 
 // Needles returns parts of the name that the files of its install are likely to hold.

@@ -74,7 +74,7 @@ func (p *Pod) unappliedPatches() []*yamldoc.Node {
 // sparePatch reports whether the pod is only a patch that no kustomization uses at present.
 func (p *Pod) sparePatch() bool {
 	incomplete := slices.ContainsFunc(p.Containers, func(c *Container) bool { return c.Image == "" })
-	return incomplete && p.Install.Kind == install.Plain && (strings.Contains(p.Object.Path, "patch") ||
+	return incomplete && p.Install.Loose && (strings.Contains(p.Object.Path, "patch") ||
 		p.Install.Repo.Exists(path.Join(path.Dir(p.Object.Path), "kustomization.yaml")))
 }
 
@@ -83,15 +83,10 @@ func (p *Pod) Spec() *yamldoc.Node { return p.Template.Get("spec") }
 
 // Label returns the workload's name, for a chart as in a release that is named after it.
 // One that gets its name at run time goes by its file.
-func (p *Pod) Label() string { return cmp.Or(p.label(p.Name), p.Object.Path) }
+func (p *Pod) Label() string { return cmp.Or(p.Install.Label(p.Name), p.Object.Path) }
 
 // Label returns the container's name, for a chart as in a release that is named after it.
-func (c *Container) Label() string { return c.Pod.label(c.Name) }
-
-func (p *Pod) label(name string) string {
-	chart := p.Install.ChartName()
-	return strings.ReplaceAll(strings.Replace(name, install.ReleaseName+"-"+chart, chart, 1), install.ReleaseName, chart)
-}
+func (c *Container) Label() string { return c.Pod.Install.Label(c.Name) }
 
 // String names the workload in prose.
 func (p *Pod) String() string { return "the " + p.Kind + " " + text.Code(p.Label()) }
@@ -120,7 +115,7 @@ func (p *Pod) Incidental() bool {
 
 // Within reports whether the pod belongs to what an `install` hint names.
 func (p *Pod) Within(hint string) bool {
-	return hint == "" || tree.Inside(p.Object.Path, hint) || within(p.Install, hint) && p.Install.Kind != install.Plain
+	return hint == "" || tree.Inside(p.Object.Path, hint) || within(p.Install, hint) && !p.Install.Loose
 }
 
 func within(in *install.Install, hint string) bool {

@@ -35,7 +35,7 @@ func LookAt(repo *install.Repo, wanted func(*install.Install) bool) *Survey {
 	s := &Survey{Repo: repo}
 	s.unread = slices.DeleteFunc(repo.Live(), func(in *install.Install) bool { return !in.Mentions("containers") })
 	s.take(func(in *install.Install) bool {
-		return in.Kind != install.Chart && in.Kind != install.Kustomize || wanted(in)
+		return !in.Renders || wanted(in)
 	})
 	return s
 }
@@ -56,7 +56,7 @@ func (s *Survey) take(wanted func(*install.Install) bool) {
 }
 
 func generated(p *Pod) int {
-	if p.Install.Kind == install.Bundle {
+	if p.Install.ByOLM {
 		return 1
 	}
 	return 0
@@ -85,7 +85,7 @@ func (s *Survey) AddOptional(needles ...string) {
 	needles = slices.DeleteFunc(slices.Clone(needles), func(needle string) bool { return needle == "" })
 	renders := 0
 	for _, in := range s.read {
-		if in.Kind != install.Chart || !in.Rendered() {
+		if !in.HasValues || !in.Rendered() {
 			continue
 		}
 		for _, node := range s.switchedOff(in, needles) {

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fixperms/fixperms/fixers/internal/install"
+	"github.com/fixperms/fixperms/fixers/internal/names"
 	"github.com/fixperms/fixperms/fixers/internal/text"
 	"github.com/fixperms/fixperms/fixers/internal/tree"
 	"github.com/fixperms/fixperms/fixers/internal/yamldoc"
@@ -22,7 +22,7 @@ func (p *Pod) Written() []*yamldoc.Node {
 			specs = append(specs, spec)
 		}
 	}
-	if p.Install.Kind != install.Chart || slices.ContainsFunc(specs, func(spec *yamldoc.Node) bool { return spec.Get("containers") != nil }) {
+	if !p.Install.HasValues || slices.ContainsFunc(specs, func(spec *yamldoc.Node) bool { return spec.Get("containers") != nil }) {
 		return specs
 	}
 	for _, doc := range p.Install.Docs() { // the spec comes from a named template
@@ -49,11 +49,11 @@ func (c *Container) Written() []*yamldoc.Node {
 	position := slices.IndexFunc(list.Items(), c.Node.Is)
 	for _, spec := range c.Pod.Written() {
 		for i, node := range spec.Get(list.Key()).Items() {
-			length, ok := matchLiterals(node.Get("name").Value(), c.Name)
-			if !ok {
+			pattern := names.Parse(node.Get("name").Value())
+			if !pattern.Matches(c.Name) {
 				continue
 			}
-			found := candidate{node, 4 * length}
+			found := candidate{node, 4 * pattern.Fixed()}
 			if node.Get("image") != nil { // it defines the container, where a patch only adjusts it
 				found.fit += 2
 			}

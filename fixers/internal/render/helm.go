@@ -14,6 +14,7 @@ import (
 	"helm.sh/helm/v4/pkg/chart/loader/archive"
 	chart "helm.sh/helm/v4/pkg/chart/v2"
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
+	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
 	"helm.sh/helm/v4/pkg/engine"
 )
 
@@ -34,6 +35,9 @@ func renderChart(request Request) (Result, error) {
 	keepOnlyHelpers(loaded.Dependencies())
 	overrides, err := common.ReadValues([]byte(request.Values))
 	if err != nil {
+		return Result{}, err
+	}
+	if err := chartutil.ProcessDependencies(loaded, overrides); err != nil {
 		return Result{}, err
 	}
 	release := common.ReleaseOptions{Name: request.Release, Namespace: request.Namespace, Revision: 1, IsInstall: true}

@@ -102,10 +102,10 @@ func (d *Doc) Kind() string {
 	if value, ok := valueAfter(body, "kind:"); ok {
 		return value
 	}
-	if !strings.Contains(body, "kind") || d.forceTemplate {
+	if !strings.Contains(body, "kind") || d.forceTemplate && !keyAtMargin.MatchString(body) {
 		return ""
 	}
-	return d.Root().Get("kind").Value() // JSON, flow style, or indented as a whole
+	return d.Root().Get("kind").Value() // JSON, flow style, quoted, or indented as a whole
 }
 
 // Peek returns the value of a key in a top-level section, such as metadata's name, and parses
@@ -119,14 +119,20 @@ func (d *Doc) Peek(section, key string) string {
 	return d.Root().Get(section, key).Value()
 }
 
-// valueAfter returns the rest of the first line that begins with the prefix.
+var (
+	keyAtMargin = regexp.MustCompile(`(?m)^["']?kind["']?\s*:`)
+	comment     = regexp.MustCompile(`[ \t]#.*`)
+)
+
+// valueAfter returns the rest of the first line that begins with the prefix. It reports false
+// where only a parser can tell the value: it is on another line, or has a tag or an anchor.
 func valueAfter(body, prefix string) (string, bool) {
 	rest, ok := strings.CutPrefix(body, prefix)
 	if !ok {
 		_, rest, ok = strings.Cut(body, "\n"+prefix)
 	}
-	value, _, _ := strings.Cut(rest[:text.LineEnd(rest, 0)], " #")
-	return strings.Trim(value, " \t\"'"), ok
+	value := strings.Trim(comment.ReplaceAllString(rest[:text.LineEnd(rest, 0)], ""), " \t\"'")
+	return value, ok && value != "" && !strings.ContainsAny(value[:1], "!&*|>")
 }
 
 // Root returns the document's content, or nil where it is empty or Err is set.

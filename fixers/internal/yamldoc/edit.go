@@ -16,6 +16,7 @@ import (
 var (
 	ErrShared    = errors.New("it is shared through a YAML anchor or alias")
 	ErrDuplicate = errors.New("its key is given twice")
+	ErrComputed  = errors.New("ytt computes its value")
 	ErrShape     = errors.New("it is not written as the expected list or mapping")
 )
 
@@ -28,6 +29,9 @@ func (n *Node) editable() error {
 		if at.merged || at.yaml.Alias != nil || at.yaml.Anchor != "" && strings.Contains(n.doc.view, "*"+at.yaml.Anchor) {
 			return ErrShared
 		}
+		if at.Computed() {
+			return ErrComputed
+		}
 		for _, other := range at.parent.Entries() {
 			if other.Key() == at.Key() && !other.Is(at) && other.Block() == at.Block() {
 				return ErrDuplicate
@@ -35,6 +39,15 @@ func (n *Node) editable() error {
 		}
 	}
 	return nil
+}
+
+// Computed reports whether a ytt annotation stands in place of the node's value.
+func (n *Node) Computed() bool {
+	if n == nil || !n.IsNull() {
+		return false
+	}
+	start := n.entryStart()
+	return strings.Contains(n.doc.content[start:n.lineEnd(start)], "#@ ")
 }
 
 func (n *Node) splice(start, end int, lines string) text.Edit {

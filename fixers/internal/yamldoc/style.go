@@ -190,9 +190,11 @@ func orderLike(fields Map, model *Node) Map {
 			shared = append(shared, fields[i])
 		}
 	}
-	for i, f := range ordered {
-		if model.Get(f.Key) != nil && len(shared) > 0 {
-			ordered[i], shared = shared[0], shared[1:]
+	next := 0
+	for i, f := range fields {
+		if slices.ContainsFunc(shared, func(s Field) bool { return s.Key == f.Key }) {
+			ordered[i] = shared[next]
+			next++
 		}
 	}
 	return ordered

@@ -65,6 +65,9 @@ func (s *source) actions() *template {
 	return t
 }
 
+// Blocks returns the template blocks of the document's whole file, in order.
+func (d *Doc) Blocks() []*Block { return d.actions().blocks }
+
 // step follows one control action, and returns the block that is open after it.
 func (t *template) step(open *Block, word string, at span) *Block {
 	next := &Block{Keyword: word, Condition: t.content[at.start:at.end], Start: at.end, End: t.end, Parent: open}

@@ -1,9 +1,9 @@
 package finalizers
 
 import (
+	"github.com/fixperms/fixperms/fixers/internal/copies"
 	"github.com/fixperms/fixperms/fixers/internal/fixer"
 	"github.com/fixperms/fixperms/fixers/internal/fixer/finalizers/ownerrefs"
-	"github.com/fixperms/fixperms/fixers/internal/identity"
 	"github.com/fixperms/fixperms/fixers/internal/kube"
 	"github.com/fixperms/fixperms/fixers/plan"
 )
@@ -12,7 +12,7 @@ import (
 func audit(env fixer.Env) []fixer.Failure {
 	var failures []fixer.Failure
 	seen := map[ownerrefs.Type]bool{}
-	var candidates []identity.Identity
+	var candidates []*copies.Account
 	for i, site := range ownerrefs.Find(env.Repo.Tree) {
 		if i == 0 {
 			candidates = operators(env)
@@ -47,6 +47,6 @@ func audit(env fixer.Env) []fixer.Failure {
 	return failures
 }
 
-func reads(id identity.Identity, owner kube.Resource) bool {
-	return can(id, kube.Permission{Verb: "get", Group: owner.Group, Resource: owner.Plural})
+func reads(account *copies.Account, owner kube.Resource) bool {
+	return account.Holds(kube.Permission{Verb: "get", Group: owner.Group, Resource: owner.Plural})
 }

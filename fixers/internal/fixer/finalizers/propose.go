@@ -4,14 +4,15 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fixperms/fixperms/fixers/internal/access"
+	"github.com/fixperms/fixperms/fixers/internal/copies"
 	"github.com/fixperms/fixperms/fixers/internal/denial"
 	"github.com/fixperms/fixperms/fixers/internal/fixer"
 	"github.com/fixperms/fixperms/fixers/internal/fixer/finalizers/ownerrefs"
+	"github.com/fixperms/fixperms/fixers/internal/fixer/rbac/cure"
 	"github.com/fixperms/fixperms/fixers/internal/grant"
-	"github.com/fixperms/fixperms/fixers/internal/identity"
 	"github.com/fixperms/fixperms/fixers/internal/install"
 	"github.com/fixperms/fixperms/fixers/internal/kube"
+	"github.com/fixperms/fixperms/fixers/internal/rbac"
 	"github.com/fixperms/fixperms/fixers/internal/text"
 	"github.com/fixperms/fixperms/fixers/plan"
 )
@@ -25,7 +26,7 @@ var writeVerbs = []string{"create", "update", "patch"}
 type inquiry struct {
 	env       fixer.Env
 	dependent kube.Permission // its Resource is empty where the message does not name one
-	operators []identity.Identity
+	operators []*copies.Account
 }
 
 func (f refusal) inquire(env fixer.Env) inquiry {
@@ -69,7 +70,7 @@ func (f refusal) propose(env fixer.Env) fixer.Proposal {
 	if logged, ok := loggedKind(f.record); ok && !slices.ContainsFunc(known, func(r kube.Resource) bool { return r.Group == logged.Group && r.Kind == logged.Kind }) {
 		watch := kube.Permission{Verb: "watch", Group: logged.Group, Resource: logged.Plural}
 		_, valid := denial.Denial{Permissions: []kube.Permission{watch}}.Validate()
-		if !valid || !slices.ContainsFunc(q.operators, func(id identity.Identity) bool { return can(id, watch) }) {
+		if !valid || !slices.ContainsFunc(q.operators, func(account *copies.Account) bool { return account.Holds(watch) }) {
 			p.Next = []string{"Report it to the project whose controller that is."}
 			return p.Decline(plan.NotOurs, "The log entry comes from a controller of "+text.Code(watch.Target())+", which no account of this repository may watch.")
 		}
@@ -106,7 +107,7 @@ func (q inquiry) fromCRDs(own []kube.Resource) []suspect {
 	var suspects []suspect
 	for _, resource := range own {
 		watch := kube.Permission{Verb: "watch", Group: resource.Group, Resource: resource.Plural}
-		if slices.ContainsFunc(writers(q.operators, q.dependent, writeVerbs, resource), func(id identity.Identity) bool { return can(id, watch) }) {
+		if slices.ContainsFunc(writers(q.operators, q.dependent, writeVerbs, resource), func(account *copies.Account) bool { return account.Holds(watch) }) {
 			suspects = append(suspects, suspect{resource, "of the repository's custom resources it alone lacks that permission"})
 		}
 	}
@@ -117,14 +118,15 @@ func finalizersOf(owner kube.Resource) kube.Permission {
 	return kube.Permission{Verb: "update", Group: owner.Group, Resource: owner.Plural + "/finalizers"}
 }
 
-func (q inquiry) request(id identity.Identity, owner kube.Resource) grant.Request {
+func (q inquiry) request(account *copies.Account, owner kube.Resource) grant.Request {
 	request := grant.Request{
 		Needs:         []grant.Need{{Permission: finalizersOf(owner), Why: "It sets references that block the deletion of a " + text.Code(owner.Kind) + "."}},
 		Scope:         grant.Alongside,
+		Exact:         true,
 		Anchor:        kube.Permission{Verb: "list", Group: owner.Group, Resource: owner.Plural},
 		ClusterScoped: q.env.Repo.ScopeOf(owner.Group, owner.Plural) == kube.ClusterScoped,
 	}
-	if !can(id, request.Anchor) && q.dependent.Resource != "" {
+	if !account.Holds(request.Anchor) && q.dependent.Resource != "" {
 		request.Anchor = q.dependent
 	}
 	return request
@@ -132,9 +134,9 @@ func (q inquiry) request(id identity.Identity, owner kube.Resource) grant.Reques
 
 // lacks reports whether some live install keeps a likely writer from blocking the owner.
 func (q inquiry) lacks(owner kube.Resource) bool {
-	return slices.ContainsFunc(writers(q.operators, q.dependent, writeVerbs, owner), func(id identity.Identity) bool {
-		return slices.ContainsFunc(id.Accounts, func(a *access.Account) bool {
-			return a.Created() && a.Model.Install.Standing == install.Live && !q.request(id, owner).Serves(a)
+	return slices.ContainsFunc(writers(q.operators, q.dependent, writeVerbs, owner), func(account *copies.Account) bool {
+		return slices.ContainsFunc(account.Copies, func(a *rbac.Account) bool {
+			return a.Created() && len(a.Holdings) > 0 && a.Install().Standing == install.Live && !q.request(account, owner).Serves(a)
 		})
 	})
 }
@@ -142,34 +144,31 @@ func (q inquiry) lacks(owner kube.Resource) bool {
 func (q inquiry) grantOn(owner suspect, p fixer.Proposal) fixer.Proposal {
 	p.Cause = finalizersOf(owner.Resource).Target()
 	p.Diagnosis = append(p.Diagnosis, "The owner is a "+text.Code(owner.Kind)+": "+owner.how+".")
-	id, p, ok := q.soleWriter(writers(q.operators, q.dependent, writeVerbs, owner.Resource), p)
+	account, p, ok := q.soleWriter(writers(q.operators, q.dependent, writeVerbs, owner.Resource), p)
 	if !ok {
 		return p
 	}
-	request := q.request(id, owner.Resource)
-	if p = grant.Propose(q.env, id, request, p); len(p.Steps) > 0 {
-		p.Title = "Grant " + text.Code(id.Name) + " " + kube.Describe(request.Required())
-	}
-	return p
+	request := q.request(account, owner.Resource)
+	return cure.Propose(q.env, account, request, p)
 }
 
 // soleWriter picks the one candidate, or declines.
-func (q inquiry) soleWriter(candidates []identity.Identity, p fixer.Proposal) (identity.Identity, fixer.Proposal, bool) {
+func (q inquiry) soleWriter(candidates []*copies.Account, p fixer.Proposal) (*copies.Account, fixer.Proposal, bool) {
 	what := "the refused object"
 	if q.dependent.Resource != "" {
 		what = text.Code(q.dependent.Target())
 	}
-	switch paths := identity.Paths(candidates); {
+	switch paths := copies.Paths(candidates); {
 	case len(candidates) == 0:
 		p.Next = append(p.Next, "Find the writer in the API server's audit log, or in the object's `managedFields`.")
-		return identity.Identity{}, p.Decline(plan.NotOurs, "No account of this repository may write "+what+", so the writer was another product's or a built-in controller."), false
+		return nil, p.Decline(plan.NotOurs, "No account of this repository may write "+what+", so the writer was another product's or a built-in controller."), false
 	case len(candidates) > 1 && len(slices.Compact(slices.Clone(paths))) > 1:
-		return identity.Identity{}, p.Ask("install", paths, "The accounts of several products here may have written "+what+"."), false
+		return nil, p.Ask("install", paths, "The accounts of several products here may have written "+what+"."), false
 	case len(candidates) > 1:
 		p.Next = append(p.Next, "Paste the log with the name of the pod that wrote it, or add the rule to that pod's role by hand.")
-		return identity.Identity{}, p.Decline(plan.Unclear, "Several accounts of one install may have written "+what+", and nothing tells which."), false
+		return nil, p.Decline(plan.Unclear, "Several accounts of one install may have written "+what+", and nothing tells which."), false
 	}
-	p.Diagnosis = append(p.Diagnosis, "The writer is "+text.Code(candidates[0].Name)+", the operator's account that may write "+what+".")
+	p.Diagnosis = append(p.Diagnosis, "The writer is "+text.Code(candidates[0].Name())+", the operator's account that may write "+what+".")
 	return candidates[0], p, true
 }
 
@@ -184,19 +183,16 @@ func (f refusal) proposeDelete(env fixer.Env) fixer.Proposal {
 		p.Next = []string{"Paste the whole error, from the name of the resource on."}
 		return p.Decline(plan.Unclear, "The error is cut off before it names the refused kind.")
 	}
-	id, p, ok := q.soleWriter(writers(q.operators, q.dependent, writeVerbs[1:], kube.Resource{}), p)
+	account, p, ok := q.soleWriter(writers(q.operators, q.dependent, writeVerbs[1:], kube.Resource{}), p)
 	if !ok {
 		return p
 	}
 	request := grant.Request{
 		Needs: []grant.Need{{Permission: need, Why: "It changes the owner references of these objects."}},
-		Scope: grant.Alongside, Anchor: need, ClusterScoped: env.Repo.ScopeOf(need.Group, need.Resource) == kube.ClusterScoped,
+		Scope: grant.Alongside, Exact: true, Anchor: need, ClusterScoped: env.Repo.ScopeOf(need.Group, need.Resource) == kube.ClusterScoped,
 	}
-	if request.Anchor.Verb = "update"; !can(id, request.Anchor) {
+	if request.Anchor.Verb = "update"; !account.Holds(request.Anchor) {
 		request.Anchor.Verb = "patch"
 	}
-	if p = grant.Propose(env, id, request, p); len(p.Steps) > 0 {
-		p.Title = "Grant " + text.Code(id.Name) + " " + kube.Describe(request.Required())
-	}
-	return p
+	return cure.Propose(env, account, request, p)
 }

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/fixperms/fixperms/fixers/internal/fixer"
-	"github.com/fixperms/fixperms/fixers/internal/identity"
 	"github.com/fixperms/fixperms/fixers/internal/install"
 	"github.com/fixperms/fixperms/fixers/internal/text"
 	"github.com/fixperms/fixperms/fixers/internal/yamldoc"
@@ -53,7 +52,7 @@ func exports(env fixer.Env) []export {
 	var found []export
 	seen := map[string]bool{}
 	for _, in := range installs {
-		if env.Hints.Install != "" && !identity.Within(in, env.Hints.Install) {
+		if env.Hints.Install != "" && !in.Within(env.Hints.Install) {
 			continue
 		}
 		for _, name := range in.Files {

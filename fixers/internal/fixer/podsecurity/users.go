@@ -29,7 +29,7 @@ type users struct {
 }
 
 func newUsers(env fixer.Env) *users {
-	isBundle := func(in *install.Install) bool { return in.Kind == install.Bundle }
+	isBundle := func(in *install.Install) bool { return in.ByOLM }
 	return &users{images: image.Open(env.Repo.Tree), openShift: slices.ContainsFunc(env.Repo.Installs(), isBundle)}
 }
 

@@ -1,14 +1,16 @@
 package rbac
 
 import (
+	"cmp"
 	"slices"
-	"strconv"
 	"strings"
 
+	"github.com/fixperms/fixperms/fixers/internal/copies"
 	"github.com/fixperms/fixperms/fixers/internal/fixer"
+	"github.com/fixperms/fixperms/fixers/internal/fixer/rbac/cure"
 	"github.com/fixperms/fixperms/fixers/internal/grant"
-	"github.com/fixperms/fixperms/fixers/internal/identity"
 	"github.com/fixperms/fixperms/fixers/internal/kube"
+	"github.com/fixperms/fixperms/fixers/internal/rbac"
 	"github.com/fixperms/fixperms/fixers/internal/text"
 	"github.com/fixperms/fixperms/fixers/plan"
 )
@@ -19,7 +21,7 @@ func (r refusal) propose(env fixer.Env) fixer.Proposal {
 		name = r.User
 	}
 	var p fixer.Proposal
-	p.Cause, p.Title = name+" "+r.asked(), text.Code(name)+" was refused "+r.summary()
+	p.Cause, p.Title = name+" "+r.asked(), text.Code(name)+" was refused "+cmp.Or(cure.Summary(r.Permissions), "a request")
 	if !isAccount {
 		return r.declineUser(p)
 	}
@@ -28,12 +30,15 @@ func (r refusal) propose(env fixer.Env) fixer.Proposal {
 		return p
 	}
 	p.Next = nil
-	id, p, ok := identity.Refused(env, identity.Refusal{Namespace: namespace, Name: name, Group: r.Permissions[0].Group, Resource: r.Permissions[0].Resource}, p)
-	if !ok {
+	account, p := findAccount(env, copies.Refusal{Subject: rbac.Subject{Namespace: namespace, Name: name}, Permission: r.Permissions[0], Hint: env.Hints.Install}, p)
+	if account == nil {
 		return p
 	}
-	if p.Cause = id.Name + " " + r.asked(); r.scope() == grant.Cluster { // which namespace is incidental
+	if p.Cause = account.Key() + " " + r.asked(); r.scope() == grant.Cluster { // which namespace is incidental
 		p.Cause += " " + grant.Cluster.String()
+	}
+	if p, ok = r.incurable(env, p); ok {
+		return p
 	}
 	if r.Escalation {
 		p.Diagnosis = append(p.Diagnosis, "It tried to write a role or binding with permissions that it does not hold itself, which Kubernetes refuses. "+
@@ -43,24 +48,7 @@ func (r refusal) propose(env fixer.Env) fixer.Proposal {
 		p.Diagnosis = append(p.Diagnosis, "The error also says that one of its bindings names the role "+text.Code(r.MissingRole)+
 			", which that cluster lacks. That may be the cause there, or unrelated.")
 	}
-	if p = grant.Propose(env, id, r.request(env), p); len(p.Steps) > 0 {
-		p.Title = "Grant " + text.Code(id.Name) + " " + r.summary()
-	}
-	return p
-}
-
-// summary words the permissions shortly enough for a title.
-func (r refusal) summary() string {
-	rules := kube.Rules(r.Permissions)
-	switch {
-	case len(rules) == 0:
-		return "a request"
-	case len(rules) == 1 && len(rules[0].Verbs) <= 3:
-		return kube.Describe(r.Permissions)
-	case len(rules) == 1:
-		return strconv.Itoa(len(rules[0].Verbs)) + " verbs on " + text.Code(r.Permissions[0].Target())
-	}
-	return "rules on " + text.Code(r.Permissions[0].Target()) + " and " + strconv.Itoa(len(rules)-1) + " more"
+	return cure.Propose(env, account, r.request(env), p)
 }
 
 func (r refusal) declineUser(p fixer.Proposal) fixer.Proposal {
@@ -117,7 +105,7 @@ func (r refusal) request(env fixer.Env) grant.Request {
 	request := grant.Request{Scope: r.scope(), Namespace: r.Namespace, Objects: r.objects, LeaderElection: r.forElection()}
 	why := "The error asks for it."
 	if r.Escalation {
-		request.Anchor, why = grant.CreateRoles, "It grants this to another, and may grant only what it holds."
+		request.Anchor, why = cure.CreateRoles, "It grants this to another, and may grant only what it holds."
 	}
 	for _, p := range r.Permissions {
 		request.Needs = append(request.Needs, grant.Need{Permission: p, Why: why})
@@ -135,7 +123,28 @@ func (r refusal) request(env fixer.Env) grant.Request {
 		request.Scope, request.ClusterScoped = grant.Cluster, true
 	}
 	if !r.Escalation {
-		request.AddNextCalls()
+		addNextCalls(&request)
 	}
 	return request
+}
+
+// addNextCalls adds the verbs that the same code must need right after those it was refused.
+func addNextCalls(r *grant.Request) {
+	for _, p := range r.Required() {
+		var verbs []string
+		var why string
+		switch {
+		case p.Verb == "list" || p.Verb == "watch":
+			verbs, why = []string{"get", "list", "watch"}, "A client's cache lists and watches, and reads go with them."
+		case r.LeaderElection && slices.Contains([]string{"get", "create", "update"}, p.Verb):
+			verbs, why = []string{"get", "create", "update"}, "Leader election reads, creates and renews its lock."
+		case p.Resource == "events" && (p.Verb == "create" || p.Verb == "patch"):
+			verbs, why = []string{"create", "patch"}, "An event recorder creates an event, and patches it when it repeats."
+		case p.Verb == "get" && slices.Contains([]string{"pods/exec", "pods/attach", "pods/portforward"}, p.Resource):
+			verbs, why = []string{"create"}, "From Kubernetes 1.35, a connection over WebSocket needs `create` as well as `get`."
+		}
+		for _, p.Verb = range verbs {
+			r.Add(grant.Need{Permission: p, Why: why, Extra: true})
+		}
+	}
 }

@@ -2,6 +2,7 @@
 package rbac
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -44,6 +45,7 @@ func recognize(r *report.Report) []fixer.Failure {
 		if known == nil {
 			known, byTarget[next.target()], refusals = next, next, append(refusals, next)
 		}
+		known.Authorizer = cmp.Or(known.Authorizer, d.Authorizer)
 		known.lock = known.lock || aboutLock.MatchString(r.Before(d.Span, 200))
 		if denial.ValidName(d.Object) && !slices.Contains(known.objects, d.Object) && len(known.objects) < mostObjects {
 			known.objects = append(known.objects, d.Object)

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/fixperms/fixperms/fixers/internal/fixer"
-	"github.com/fixperms/fixperms/fixers/internal/identity"
 	"github.com/fixperms/fixperms/fixers/internal/install"
 	"github.com/fixperms/fixperms/fixers/internal/report"
 	"github.com/fixperms/fixperms/fixers/internal/text"
@@ -33,12 +32,12 @@ func candidates(env fixer.Env, name string, needles ...string) []*install.Instal
 		return installs
 	}
 	return slices.DeleteFunc(installs, func(in *install.Install) bool {
-		return in.Kind == install.Chart && !mentions(name, stem(path.Base(in.Path))) && !isHinted(env, in) && !in.Mentions(scaffoldLabels...)
+		return in.HasValues && !mentions(name, stem(path.Base(in.Path))) && !isHinted(env, in) && !in.Mentions(scaffoldLabels...)
 	})
 }
 
 func isHinted(env fixer.Env, in *install.Install) bool {
-	return env.Hints.Install != "" && identity.Within(in, env.Hints.Install)
+	return env.Hints.Install != "" && in.Within(env.Hints.Install)
 }
 
 // ofProduct keeps the selections of the hinted product, else of the one that a name in the cluster

@@ -10,7 +10,7 @@ import (
 	"golang.org/x/mod/modfile"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/fixperms/fixperms/fixers/internal/install"
+	"github.com/fixperms/fixperms/fixers/internal/names"
 	"github.com/fixperms/fixperms/fixers/internal/yamldoc"
 )
 
@@ -36,7 +36,7 @@ func ownName(target labelSet) string {
 			}
 		}
 	}
-	name := strings.TrimPrefix(strings.TrimPrefix(target.name, install.ReleaseName), "-")
+	name := strings.TrimPrefix(strings.TrimPrefix(target.name, names.Release), "-")
 	if before, _, _ := strings.Cut(name, "-controller-manager"); stem(before) != "" {
 		name = before
 	}

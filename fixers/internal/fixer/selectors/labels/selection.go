@@ -141,7 +141,7 @@ func targetsOf(selector labelSet) []labelSet {
 			return !selector.selects(c) || selector.kind == deployment && !c.is(selector)
 		})
 	}
-	if selector.in.Kind == install.Chart || selector.in.Kind == install.Bundle || len(pods(selector.in)) > 0 {
+	if selector.in.HasValues || selector.in.ByOLM || len(pods(selector.in)) > 0 {
 		return among(selector.in)
 	}
 	if own := among(selector.in); len(own) > 0 {
@@ -149,7 +149,7 @@ func targetsOf(selector labelSet) []labelSet {
 	}
 	for _, other := range selector.in.Repo.Live() {
 		near := path.Dir(other.Path) == path.Dir(selector.in.Path) || tree.Inside(other.Path, selector.in.Path) || tree.Inside(selector.in.Path, other.Path)
-		if other.Kind != install.Chart && near && other.Mentions("containers") {
+		if !other.HasValues && near && other.Mentions("containers") {
 			if targets := among(other); len(targets) > 0 {
 				return targets
 			}
@@ -181,7 +181,7 @@ func (s selection) isBroad() bool {
 
 // withModes returns the install, and for a chart also its modes that turn on objects of the kinds.
 func withModes(in *install.Install, kinds ...string) []*install.Install {
-	if in.Kind != install.Chart {
+	if !in.HasValues {
 		return []*install.Install{in}
 	}
 	var off []*yamldoc.Node

@@ -8,6 +8,7 @@ import (
 
 	"github.com/fixperms/fixperms/fixers/internal/fixer"
 	"github.com/fixperms/fixperms/fixers/internal/install"
+	"github.com/fixperms/fixperms/fixers/internal/names"
 	"github.com/fixperms/fixperms/fixers/internal/report"
 	"github.com/fixperms/fixperms/fixers/internal/text"
 	"github.com/fixperms/fixperms/fixers/plan"
@@ -43,7 +44,7 @@ func wrongCertificates(r *report.Report) []fixer.Failure {
 
 // olmServices returns the deployments' selectors that OLM copies into Services of its own making.
 func olmServices(in *install.Install) []selection {
-	if in.Kind != install.Bundle {
+	if !in.ByOLM {
 		return nil
 	}
 	var served []string
@@ -95,7 +96,7 @@ func (m misroute) services(env fixer.Env) (called, all []selection) {
 		}
 	}
 	for _, in := range installs {
-		if name != m.called && in.Kind == install.Kustomize { // the bundle is generated from it
+		if name != m.called && in.Overlays { // the bundle is generated from it
 			called = append(called, slices.DeleteFunc(selections(in, deployment), func(s selection) bool { return s.name != name })...)
 		}
 	}
@@ -146,8 +147,7 @@ func (m misroute) propose(env fixer.Env) fixer.Proposal {
 
 // isDeployedAs compares a Service's name here with one in a cluster, whatever the Helm release.
 func isDeployedAs(name, inCluster string) bool {
-	rest, varies := strings.CutPrefix(name, install.ReleaseName+"-")
-	return inCluster == rest || varies && strings.HasSuffix(inCluster, "-"+rest)
+	return inCluster == strings.TrimPrefix(name, names.Release+"-") || len(names.Stem(name)) > 0 && names.Parse(name).Matches(inCluster)
 }
 
 func (m misroute) narrow(p fixer.Proposal, faulty []selection) fixer.Proposal {

@@ -1,0 +1,136 @@
+// Package build reads what a repository's Makefiles and scripts say. It runs none of them.
+package build
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/fixperms/fixperms/fixers/internal/tree"
+)
+
+// A Command is one line of a Makefile, a script or a go:generate directive.
+type Command struct {
+	Script string
+	// Folder is where it runs.
+	Folder string
+	// Text has the variables replaced that the script, or the Makefile beside it, gives a plain value.
+	Text string
+	// Written is the line with its variables.
+	Written string
+}
+
+var (
+	changeDir  = regexp.MustCompile(`\bcd\s+([\w./-]+)\s*(?:&&|;)`)
+	assignment = regexp.MustCompile(`(?m)^(?:export\s+)?(\w+)\s*[?:]?=[ \t]*"?([^\n"]*)`)
+	variable   = regexp.MustCompile(`\$[({](\w+)[)}]|\$([A-Z]\w+)`)
+	joinLines  = strings.NewReplacer("\\\r\n", " ", "\\\n", " ", "\r", "")
+)
+
+func isBuildFile(name string) bool {
+	base := strings.ToLower(path.Base(name))
+	named := slices.ContainsFunc([]string{"makefile", "taskfile", "magefile", "justfile"}, func(known string) bool { return strings.HasPrefix(base, known) })
+	return (named || slices.Contains([]string{".mk", ".sh", ".go"}, path.Ext(base))) && !tree.IsTest(name)
+}
+
+// Commands returns the commands that hold any of the needles, once their variables are replaced.
+func Commands(files *tree.Tree, needles ...string) []Command {
+	var commands []Command
+	for _, script := range files.Containing(isBuildFile, needles...) {
+		content := files.Text(script)
+		directivesOnly := path.Ext(script) == ".go" && !strings.HasPrefix(path.Base(script), "magefile")
+		if directivesOnly && !strings.Contains(content, "//go:generate") {
+			continue
+		}
+		content = joinLines.Replace(content)
+		folder := folderOf(files, script)
+		values := valuesIn(content + "\n" + joinLines.Replace(files.Text(path.Join(folder, "Makefile"))))
+		for line := range strings.SplitSeq(content, "\n") {
+			if strings.HasPrefix(strings.TrimLeft(line, " \t@"), "#") || directivesOnly && !strings.HasPrefix(line, "//go:generate") {
+				continue
+			}
+			c := Command{Script: script, Folder: folder, Text: expand(line, values), Written: line}
+			if !slices.ContainsFunc(needles, func(needle string) bool { return strings.Contains(c.Text, needle) }) {
+				continue
+			}
+			if cd := changeDir.FindStringSubmatch(c.Text); cd != nil {
+				c.Folder = path.Join(folder, cd[1])
+			}
+			commands = append(commands, c)
+		}
+	}
+	return commands
+}
+
+// folderOf takes scripts and included makefiles to run from their module's root.
+func folderOf(files *tree.Tree, script string) string {
+	folder := path.Dir(script)
+	for path.Ext(script) == ".sh" || path.Ext(script) == ".mk" {
+		if folder == "." || files.Exists(path.Join(folder, "go.mod")) {
+			break
+		}
+		folder = path.Dir(folder)
+	}
+	return folder
+}
+
+func valuesIn(script string) map[string]string {
+	values := map[string]string{"CURDIR": ".", "PWD": "."}
+	for _, found := range assignment.FindAllStringSubmatch(script, -1) {
+		if _, known := values[found[1]]; !known && !strings.Contains(found[2], "$(shell") {
+			values[found[1]] = strings.TrimSpace(found[2])
+		}
+	}
+	return values
+}
+
+func expand(line string, values map[string]string) string {
+	const depth, longest = 3, 4096
+	for range depth {
+		if !strings.Contains(line, "$") {
+			break
+		}
+		line = variable.ReplaceAllStringFunc(line, func(reference string) string {
+			if value, ok := values[strings.Trim(reference, "$(){}")]; ok && len(line)+len(value) < longest {
+				return value
+			}
+			return reference
+		})
+	}
+	return line
+}
+
+var (
+	copying = regexp.MustCompile(`\b(?:cp|mv|rsync)\s+(?:-\S+\s+)*([^\s;&|]+)\s+([^\s;&|]+)`)
+	writing = regexp.MustCompile(`(?:>>?|\s-o|--output(?:-dir)?[= ]|\btee\b)\s*([^\s;&|]+)`)
+	// rootVariable begins a path in a script that finds the repository's root at run time.
+	rootVariable = regexp.MustCompile(`^\$(?:\w+|\{[^}]*\}|\([^)]*\))/`)
+)
+
+// Resolve returns the repository's path for a word of the command.
+func (c Command) Resolve(word string) string {
+	word = rootVariable.ReplaceAllString(strings.NewReplacer(`"`, "", "'", "").Replace(word), "")
+	return path.Join(c.Folder, strings.TrimSuffix(word, "*"))
+}
+
+// Copies returns what the command copies or moves, and where to.
+func (c Command) Copies() (from, to string, ok bool) {
+	found := copying.FindStringSubmatch(c.Text)
+	if found == nil {
+		return "", "", false
+	}
+	return c.Resolve(found[1]), c.Resolve(found[2]), true
+}
+
+// Outputs returns the files and folders that the command writes, as far as its words show.
+func (c Command) Outputs() []string {
+	var outputs []string
+	if _, to, ok := c.Copies(); ok {
+		outputs = append(outputs, to)
+	}
+	for _, found := range writing.FindAllStringSubmatch(c.Text, -1) {
+		outputs = append(outputs, c.Resolve(found[1]))
+	}
+	return outputs
+}

@@ -1,0 +1,48 @@
+package edit
+
+import (
+	"reflect"
+	"slices"
+
+	"github.com/fixperms/fixperms/fixers/internal/copies"
+	"github.com/fixperms/fixperms/fixers/internal/kube"
+	"github.com/fixperms/fixperms/fixers/internal/markers"
+	"github.com/fixperms/fixperms/fixers/internal/rbac"
+	"github.com/fixperms/fixperms/fixers/internal/text"
+	"github.com/fixperms/fixperms/fixers/internal/tree"
+)
+
+// A Regeneration is what adding permissions does to a generated role.
+type Regeneration struct {
+	// Edits add the markers. There are none where the markers give it all already.
+	Edits []text.Edit
+	// Revision changes nothing where the committed rules are in no generator's order.
+	Revision
+	// Drifted is set where the markers do not give the committed role.
+	Drifted bool
+}
+
+// Regenerate adds markers for the permissions, and works out the role that they give. It learns
+// the generator's way of merging from which one reproduces the committed role.
+func Regenerate(files *tree.Tree, source copies.Source, added []kube.Permission) (Regeneration, error) {
+	old, given := source.Markers(files), source.Rules(files)
+	r := Regeneration{Revision: Revision{before: rbac.ReadRules(source.List)}, Drifted: source.List != nil}
+	for _, rule := range kube.Rules(slices.DeleteFunc(slices.Clone(added), func(p kube.Permission) bool { return p.In(given) })) {
+		r.Edits = append(r.Edits, markers.Add(old, rule))
+	}
+	edited, err := files.With(r.Edits)
+	if err != nil {
+		return Regeneration{}, err
+	}
+	styles, now := source.Styles(files), source.Markers(edited)
+	if at := slices.IndexFunc(styles, func(s markers.Style) bool { return reflect.DeepEqual(s.Rules(old), r.before) }); at >= 0 {
+		r.after, r.Drifted = styles[at].Rules(now), false
+	} else if at := slices.IndexFunc(styles, func(s markers.Style) bool { return reflect.DeepEqual(s.Merge(r.before), r.before) }); at >= 0 {
+		r.after = styles[at].Merge(slices.Concat(r.before, kube.Rules(added)))
+		r.Drifted = r.Drifted && !reflect.DeepEqual(styles[at].Rules(now), r.after)
+	}
+	if !r.Drifted {
+		r.Exact = source.List
+	}
+	return r, nil
+}

@@ -1,0 +1,112 @@
+package rbac
+
+import (
+	"cmp"
+	"reflect"
+	"slices"
+	"strings"
+
+	rbacv1 "k8s.io/api/rbac/v1"
+
+	"github.com/fixperms/fixperms/fixers/internal/install"
+	"github.com/fixperms/fixperms/fixers/internal/tree"
+	"github.com/fixperms/fixperms/fixers/internal/yamldoc"
+)
+
+// mostLists bounds the renders that finding one role's rules can cost.
+const mostLists = 5
+
+// Lists returns the written lists that the role's rules may come from, the likeliest first. A
+// rendered role's may be anywhere in the install: in a named template, the values or a patch.
+// Only trying an edit can tell which is right.
+func (r *Role) Lists() []*yamldoc.Node {
+	if r.lists == nil {
+		r.lists = append([]*yamldoc.Node{}, r.findLists()...)
+	}
+	return r.lists
+}
+
+// WrittenInPlace reports whether the role's own document holds all its rules as they are deployed.
+func (r *Role) WrittenInPlace() bool {
+	sources := r.Sources()
+	return len(sources) == 1 && len(r.Rules) > 0 && reflect.DeepEqual(ReadRules(sources[0].Get("rules")), r.Rules)
+}
+
+func (r *Role) findLists() []*yamldoc.Node {
+	var lists []*yamldoc.Node
+	for _, source := range r.Sources() {
+		for _, entry := range source.Entries() { // a template's branches may repeat the key
+			if entry.Key() == "rules" {
+				lists = append(lists, entry)
+			}
+		}
+	}
+	i := r.Model.Install
+	if !i.Rendered() && (!i.HasValues || len(r.Rules) > 0) || r.WrittenInPlace() {
+		return lists
+	}
+	type candidate struct {
+		list             *yamldoc.Node
+		shared, included int
+	}
+	var candidates []candidate
+	own := len(lists)
+	for n, list := range append(lists, WrittenLists(i)...) {
+		c := candidate{list: list, shared: Shared(ReadRules(list), r.Rules)}
+		if slices.ContainsFunc(r.Sources(), func(source *yamldoc.Node) bool { return i.Feeds(list, source.Doc()) }) {
+			c.included = 1
+		}
+		anothersOwn := list.Parent().Get("kind") != nil && c.included == 0 && (!i.HasValues || tree.HasFolder(list.Doc().Path(), "templates"))
+		if n < own || !slices.ContainsFunc(lists[:own], list.Is) && !anothersOwn && c.shared+c.included > 0 {
+			candidates = append(candidates, c)
+		}
+	}
+	slices.SortStableFunc(candidates, func(a, b candidate) int { return cmp.Or(b.shared-a.shared, b.included-a.included) })
+	lists = nil
+	for _, c := range candidates[:min(len(candidates), mostLists)] {
+		lists = append(lists, c.list)
+	}
+	return lists
+}
+
+// List returns the likeliest of the role's Lists, or nil.
+func (r *Role) List() *yamldoc.Node {
+	if lists := r.Lists(); len(lists) > 0 {
+		return lists[0]
+	}
+	return nil
+}
+
+type writtenLists []*yamldoc.Node
+
+// WrittenLists finds every list of rules in the install's files.
+func WrittenLists(i *install.Install) []*yamldoc.Node {
+	return install.Once(i.Default(), func(i *install.Install) writtenLists { return ListsIn(i.Docs()) })
+}
+
+// RulesInAnyMode returns what the account holds, and in a chart every rule that other values could give it.
+func (a *Account) RulesInAnyMode() []rbacv1.PolicyRule {
+	rules := a.Rules()
+	if a.Install().HasValues {
+		for _, list := range WrittenLists(a.Install()) {
+			rules = append(rules, ReadRules(list)...)
+		}
+	}
+	return rules
+}
+
+// ListsIn finds every list of rules in the documents.
+func ListsIn(docs []*yamldoc.Doc) []*yamldoc.Node {
+	var lists []*yamldoc.Node
+	for _, doc := range docs {
+		if !strings.Contains(doc.Text(), "verbs") || doc.Kind() == "CustomResourceDefinition" {
+			continue
+		}
+		for node := range doc.Root().All() {
+			if slices.ContainsFunc(node.Items(), func(item *yamldoc.Node) bool { return item.Get("verbs") != nil }) {
+				lists = append(lists, node)
+			}
+		}
+	}
+	return lists
+}
