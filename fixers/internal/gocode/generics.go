@@ -6,12 +6,8 @@ import (
 	"slices"
 )
 
-// TypeArguments lists the types that a type parameter in the value's function stands for, or points
-// to, in the calls that lead there. Any other type is returned as it is.
-func (v Value) TypeArguments(t types.Type) []types.Type {
-	return v.frame.typeArguments(t, 0)
-}
-
+// typeArguments lists the types that a type parameter stands for, or points to, in the calls that
+// lead to the frame. Any other type is returned as it is.
 func (f *frame) typeArguments(t types.Type, depth int) []types.Type {
 	generic, ok := pointee(t).(*types.TypeParam)
 	if !ok {

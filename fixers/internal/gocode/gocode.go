@@ -46,6 +46,9 @@ func Open(ctx context.Context, files *tree.Tree) *Code {
 	}
 }
 
+// Of returns the code of a tree, which all who ask share. Its context is the tree's.
+func Of(files *tree.Tree) *Code { return tree.Memo(files, ".go", Open) }
+
 // Files returns the tree that the code is read from.
 func (c *Code) Files() *tree.Tree { return c.files }
 

@@ -189,3 +189,17 @@ func (v Value) passed() Value {
 	}
 	return v
 }
+
+// Tests lists the conditions that are known to hold where the expression runs, and those known not to.
+func (v Value) Tests() (hold, fail []Value) {
+	for _, g := range v.Func().checked().guards {
+		switch {
+		case !g.covers(v.Expr) || g.cases != nil:
+		case g.wanted:
+			hold = append(hold, v.At(g.condition))
+		default:
+			fail = append(fail, v.At(g.condition))
+		}
+	}
+	return hold, fail
+}

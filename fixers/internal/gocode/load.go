@@ -133,23 +133,6 @@ func (c *Code) parse(packages []*Package) {
 	}
 }
 
-func (c *Code) resolveImports(p *Package, fresh *[]*Package) {
-	p.imports = map[string]*Package{}
-	for _, s := range p.sources {
-		for _, spec := range s.AST.Imports {
-			importPath, _ := gosrc.String(spec.Path)
-			if p.imports[importPath] != nil {
-				continue
-			}
-			if folder, own := c.FolderOf(importPath, p.Folder); own && p.Folder != "" {
-				p.imports[importPath] = c.inFolder(folder, fresh)
-			} else {
-				p.imports[importPath] = c.library(importPath, fresh)
-			}
-		}
-	}
-}
-
 // check declares what a package holds, after its imports. It checks no function body.
 func (c *Code) check(p *Package) {
 	if p.Types != nil {

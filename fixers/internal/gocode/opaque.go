@@ -17,21 +17,33 @@ import (
 type usage struct {
 	types      map[[2]string]bool // qualifier and name, of all that stands where a type must
 	qualifiers map[string]bool    // the x of each x.Name
+	locals     map[string]bool    // what any function declares
 }
 
 func usageOf(file *ast.File) usage {
-	u := usage{types: map[[2]string]bool{}, qualifiers: map[string]bool{}}
+	u := usage{types: map[[2]string]bool{}, qualifiers: map[string]bool{}, locals: map[string]bool{}}
 	ast.Inspect(file, func(node ast.Node) bool {
 		switch node := node.(type) {
 		case *ast.SelectorExpr:
 			if qualifier, ok := node.X.(*ast.Ident); ok {
 				u.qualifiers[qualifier.Name] = true
 			}
+		case *ast.AssignStmt:
+			u.addLocals(node.Lhs...)
+		case *ast.RangeStmt:
+			u.addLocals(node.Key, node.Value)
 		case *ast.Field:
 			u.addType(node.Type)
+			for _, name := range node.Names {
+				u.addLocals(name)
+			}
 		case *ast.ValueSpec:
 			u.addType(node.Type)
+			for _, name := range node.Names {
+				u.addLocals(name)
+			}
 		case *ast.TypeSpec:
+			u.addLocals(node.Name)
 			u.addType(node.Type)
 		case *ast.CompositeLit:
 			u.addType(node.Type)
@@ -59,6 +71,14 @@ func usageOf(file *ast.File) usage {
 		return true
 	})
 	return u
+}
+
+func (u usage) addLocals(targets ...ast.Expr) {
+	for _, target := range targets {
+		if name, ok := target.(*ast.Ident); ok {
+			u.locals[name.Name] = true
+		}
+	}
 }
 
 func (u usage) addType(expr ast.Expr) {

@@ -5,7 +5,6 @@ import (
 	"go/types"
 	"slices"
 
-	"golang.org/x/tools/go/ast/astutil"
 	"golang.org/x/tools/go/cfg"
 )
 
@@ -18,8 +17,17 @@ func holds(outer, inner ast.Node) bool {
 
 // Around lists the nodes of the function that hold the node, the innermost first.
 func (f *Func) Around(node ast.Node) []ast.Node {
-	enclosing, _ := astutil.PathEnclosingInterval(f.File.AST, node.Pos(), node.End())
-	return enclosing[slices.Index(enclosing, node)+1:]
+	var outer []ast.Node
+	found := false
+	ast.Inspect(f.Node, func(n ast.Node) bool {
+		if found = found || n == node; found || n == nil || !holds(n, node) {
+			return false
+		}
+		outer = append(outer, n)
+		return true
+	})
+	slices.Reverse(outer)
+	return outer
 }
 
 // Statement returns the innermost statement that holds the node and stands in a block or a case.
@@ -135,8 +143,12 @@ func loopsBack(block, next *cfg.Block, from point) bool {
 }
 
 // Leads reports whether one round of the function can pass the first node and then the second, and
-// none of the barriers between them. A closure counts as run where it is written.
+// none of the barriers between them. A closure counts as run where it is written. A first node of
+// nil is the function's start.
 func (f *Func) Leads(first, second ast.Node, barriers ...ast.Node) bool {
+	if first == nil {
+		return !slices.ContainsFunc(barriers, func(barrier ast.Node) bool { return f.Precedes(barrier, second) })
+	}
 	owner := f.ownerOf(first)
 	for !holds(owner, second) && owner != f.Node {
 		owner = f.ownerOf(owner)

@@ -26,12 +26,23 @@ func (c *Code) Programs() []string {
 	return slices.Compact(folders)
 }
 
-// Program returns the code that the main package in a folder reaches. Where the arguments name one
-// of its cobra commands, the other commands are left out.
+// Program returns the code that the main package in a folder reaches, in the packages that can use
+// Kubernetes. Where the arguments name one of its cobra commands, the other commands are left out.
 func (c *Code) Program(folder string, arguments ...string) *Scope {
+	return c.program(newReach(c), folder, arguments)
+}
+
+// WholeProgram is Program, but also enters the packages that use no Kubernetes library.
+func (c *Code) WholeProgram(folder string, arguments ...string) *Scope {
+	r := newReach(c)
+	r.whole = true
+	return c.program(r, folder, arguments)
+}
+
+func (c *Code) program(r *reach, folder string, arguments []string) *Scope {
 	scope := c.newScope()
 	linked := c.Load(folder)[0].linked()
-	scope.reach = newReach(c)
+	scope.reach = r
 	scope.reach.leaveOutCommands(linked, arguments)
 	var roots []*Func
 	for _, p := range linked {
@@ -45,7 +56,7 @@ func (c *Code) Program(folder string, arguments ...string) *Scope {
 	return scope
 }
 
-// Funcs lists the functions that a program reaches, in the packages that can use Kubernetes.
+// Funcs lists the functions that a program reaches.
 func (s *Scope) Funcs() []*Func { return s.reach.funcs }
 
 // linked lists the package, and the repository's packages that it imports at any remove.

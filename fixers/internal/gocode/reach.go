@@ -15,6 +15,7 @@ var callbacks = strings.Fields(`Reconcile Start Handle ServeHTTP Default Validat
 // named, and a method once its type is made and an interface's method of its name is used.
 type reach struct {
 	code    *Code
+	whole   bool
 	funcs   []*Func
 	skipped map[*Func][]ast.Node
 	// conditions has every function that was reached, with the switch that guards it, or nil.
@@ -75,7 +76,7 @@ func (r *reach) from(roots []*Func) {
 }
 
 func (r *reach) add(f *Func) {
-	if _, known := r.conditions[f]; f != nil && !known && f.Package.Own() && f.Package.kubernetes && !strings.HasPrefix(f.Name(), "DeepCopy") {
+	if _, known := r.conditions[f]; f != nil && !known && f.Package.Own() && (r.whole || f.Package.kubernetes) && !strings.HasPrefix(f.Name(), "DeepCopy") {
 		r.conditions[f], r.queue = r.current, append(r.queue, f)
 	}
 }

@@ -119,6 +119,8 @@ func (t *tracer) passesOn(v Value, call Call) bool {
 		given = []Value{call.Receiver}
 	case call.Receiver.Exists() && getters[name] != "" && !t.code.isOwnCall(call):
 		given = []Value{call.Receiver.Field(getters[name])}
+	case name == "String" && IsString(call.Receiver.Type()) && !t.code.isOwnCall(call):
+		given = []Value{call.Receiver}
 	case call.Receiver.Exists():
 		return false
 	case call.Callee == Name{Name: "append"}:

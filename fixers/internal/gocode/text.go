@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	rbacv1 "k8s.io/api/rbac/v1"
 )
 
 // Hole stands for the part of a string that is decided at run time. It reads as a template action.
@@ -49,6 +51,14 @@ func (v Value) Strings() []string {
 		all = append(all, element.Texts()...)
 	}
 	return all
+}
+
+// PolicyRule reads an rbacv1.PolicyRule. Its strings may have holes.
+func (v Value) PolicyRule() rbacv1.PolicyRule {
+	return rbacv1.PolicyRule{
+		APIGroups: v.Field("APIGroups").Strings(), Resources: v.Field("Resources").Strings(), Verbs: v.Field("Verbs").Strings(),
+		ResourceNames: v.Field("ResourceNames").Strings(), NonResourceURLs: v.Field("NonResourceURLs").Strings(),
+	}
 }
 
 // Elements lists the sources of a list's elements.

@@ -4,7 +4,6 @@ import (
 	"go/ast"
 	"go/types"
 	"slices"
-	"strings"
 )
 
 // deepestLoan bounds how many calls deep a write to an argument is looked for.
@@ -232,51 +231,4 @@ func (t *tracer) argument(v Value, given parameter, entered *frame) {
 	default:
 		t.trace(call.Arg(given.position).via(nil, v.path))
 	}
-}
-
-// Holder returns the variable that a literal or a call is assigned to, whose parts include what the
-// function assigns to them later. Where there is none, it returns the value itself.
-func (v Value) Holder() Value {
-	b := v.Func().checked()
-	for _, outer := range v.Func().Around(v.Expr) {
-		var targets, values []ast.Expr
-		switch outer := outer.(type) {
-		case *ast.UnaryExpr, *ast.ParenExpr:
-			continue
-		case *ast.AssignStmt:
-			targets, values = outer.Lhs, outer.Rhs
-		case *ast.ValueSpec:
-			targets, values = []ast.Expr{outer.Names[0]}, outer.Values
-		}
-		if len(values) == 1 && len(targets) > 0 {
-			if name, ok := targets[0].(*ast.Ident); ok && b.info.Defs[name] != nil && v.Func().Decl() != nil {
-				return v.At(name)
-			}
-		}
-		break
-	}
-	return v
-}
-
-// ChangedBy lists the fields of a variable that a closure written beside it assigns to, or hands
-// on by address. An empty name stands for the whole.
-func (v Value) ChangedBy(closure Value) (fields []string, known bool) {
-	if _, known = closure.Expr.(*ast.FuncLit); !known || !v.Exists() {
-		return nil, false
-	}
-	variable, _ := v.code().rooted(v.Expr, v.info())
-	add := func(at ast.Node, steps []step) {
-		if holds(closure.Expr, at) {
-			fields = append(fields, append(slices.Clone(steps), step{})[0].name)
-		}
-	}
-	for _, w := range v.Func().body.writes[variable] {
-		add(w.at, w.steps)
-	}
-	for _, l := range v.Func().body.loans[variable] {
-		if call, _ := v.At(l.call).Call(); l.address || len(l.steps) == 0 && !strings.HasPrefix(call.Callee.Name, "Get") {
-			add(l.call, l.steps)
-		}
-	}
-	return fields, variable != nil
 }

@@ -17,7 +17,7 @@ import (
 // Extend returns the edit that gives the role a rule: more verbs in a literal about that resource
 // alone, or else a new element in the style of the last.
 func (r Role) Extend(rule rbacv1.PolicyRule) text.Edit {
-	file, list := r.list.file, gosrc.Literal(r.list.expr)
+	file, list := r.list.Func().File, r.list.Literal()
 	for i, element := range list.Elts {
 		if verbs := gosrc.Literal(gosrc.Field(gosrc.Literal(element), "Verbs")); verbs != nil && markers.SameTarget(r.Rules[i], rule) {
 			missing := slices.DeleteFunc(slices.Clone(rule.Verbs), func(verb string) bool { return slices.Contains(r.Rules[i].Verbs, verb) })

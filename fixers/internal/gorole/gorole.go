@@ -2,12 +2,12 @@
 package gorole
 
 import (
-	"go/ast"
 	"slices"
+	"strings"
 
 	rbacv1 "k8s.io/api/rbac/v1"
 
-	"github.com/fixperms/fixperms/fixers/internal/gosrc"
+	"github.com/fixperms/fixperms/fixers/internal/gocode"
 	"github.com/fixperms/fixperms/fixers/internal/tree"
 )
 
@@ -21,7 +21,7 @@ type Objects struct {
 type Role struct {
 	Kind, Name string
 	Rules      []rbacv1.PolicyRule
-	list       located // the literal that holds the rules
+	list       gocode.Value // the literal that holds the rules
 }
 
 // A Binding is a RoleBinding or ClusterRoleBinding literal.
@@ -33,78 +33,115 @@ type Binding struct {
 // Read returns what the package in the folder builds.
 func Read(files *tree.Tree, folder string) Objects {
 	var objects Objects
-	loadPackage(files, folder).eachDecl(func(s scope, decl ast.Decl) {
-		ast.Inspect(decl, func(node ast.Node) bool {
-			if literal, ok := node.(*ast.CompositeLit); ok {
-				objects.add(s, literal)
+	code := gocode.Of(files)
+	var funcs []*gocode.Func
+	for _, f := range code.Load(folder)[0].Funcs {
+		if strings.Contains(f.File.Source(f.Node), "Role") {
+			funcs = append(funcs, f)
+		}
+	}
+	for literal := range code.Everywhere().Literals(funcs...) {
+		switch kind := kindOf(literal); kind {
+		case "Role", "ClusterRole":
+			for _, role := range gocode.PerCall(literal, func(v gocode.Value) Role { return readRole(kind, v.Holder()) }) {
+				objects.addRole(role)
 			}
-			return true
-		})
-	})
+		case "RoleBinding", "ClusterRoleBinding":
+			for _, bindings := range gocode.PerCall(literal, func(v gocode.Value) []Binding { return readBindings(kind, v.Holder()) }) {
+				objects.addBindings(bindings)
+			}
+		}
+	}
 	return objects
 }
 
-func (o *Objects) add(declared scope, literal *ast.CompositeLit) {
-	kind := gosrc.Name(literal.Type)
-	if !slices.Contains([]string{"Role", "ClusterRole", "RoleBinding", "ClusterRoleBinding"}, kind) {
-		return
+// kindOf returns the name of a value's type, if that is one of the RBAC API.
+func kindOf(v gocode.Value) string {
+	if name := gocode.NameOf(v.Type()); name.In("k8s.io/api/rbac") {
+		return name.Name
 	}
-	for _, s := range declared.asCalled(callerLevels) {
-		object := located{s, literal}
-		if kind == "Role" || kind == "ClusterRole" {
-			o.addRole(kind, object)
-			continue
-		}
-		for _, subject := range object.part("Subjects").elements() {
-			binding := Binding{
-				Kind: kind, Account: subject.field("Name").text(),
-				RoleKind: object.part("RoleRef").field("Kind").text(), RoleName: object.part("RoleRef").field("Name").text(),
-			}
-			if subject.field("Kind").text() == rbacv1.ServiceAccountKind && !slices.Contains(o.Bindings, binding) {
-				o.Bindings = append(o.Bindings, binding)
-			}
+	return ""
+}
+
+func (o *Objects) addRole(role Role) {
+	same := func(known Role) bool { return known.Name == role.Name && known.SharesRules(role) }
+	if role.list.Exists() && !slices.ContainsFunc(o.Roles, same) {
+		o.Roles = append(o.Roles, role)
+	}
+}
+
+func (o *Objects) addBindings(bindings []Binding) {
+	for _, binding := range bindings {
+		if !slices.Contains(o.Bindings, binding) {
+			o.Bindings = append(o.Bindings, binding)
 		}
 	}
 }
 
-func (o *Objects) addRole(kind string, object located) {
-	role := Role{Kind: kind, Name: object.field("ObjectMeta", "Name").text(), list: object.part("Rules").resolve()}
-	if gosrc.Literal(role.list.expr) == nil || slices.ContainsFunc(o.Roles, func(known Role) bool {
-		return known.Name == role.Name && known.list.expr == role.list.expr
-	}) {
-		return
+func readBindings(kind string, object gocode.Value) []Binding {
+	var bindings []Binding
+	for _, subject := range part(object, "Subjects").Elements() {
+		if subject.Field("Kind").Text() == rbacv1.ServiceAccountKind {
+			role := part(object, "RoleRef")
+			bindings = append(bindings, Binding{
+				Kind: kind, Account: subject.Field("Name").Text(), RoleKind: role.Field("Kind").Text(), RoleName: role.Field("Name").Text(),
+			})
+		}
 	}
-	for _, rule := range role.list.elements() {
-		role.Rules = append(role.Rules, rbacv1.PolicyRule{
-			APIGroups: rule.field("APIGroups").texts(), Resources: rule.field("Resources").texts(), Verbs: rule.field("Verbs").texts(),
-			ResourceNames: rule.field("ResourceNames").texts(), NonResourceURLs: rule.field("NonResourceURLs").texts(),
-		})
-	}
-	o.Roles = append(o.Roles, role)
+	return bindings
 }
 
-// part returns a field of an object's literal, or else what the function later assigns to it.
-func (l located) part(key string) located {
-	value := l.field(key)
-	if value.expr != nil || l.function == nil {
-		return value
+// readRole takes the rules of the first list that is written for the role, and those that are
+// appended to it under no condition.
+func readRole(kind string, object gocode.Value) Role {
+	role := Role{Kind: kind, Name: object.Field("Name").Text()}
+	rules := part(object, "Rules")
+	lists := slices.DeleteFunc(rules.Sources(), func(source gocode.Value) bool { return source.Literal() == nil })
+	if len(lists) == 0 {
+		return role
 	}
-	ast.Inspect(l.function, func(node ast.Node) bool {
-		if assignment, ok := node.(*ast.AssignStmt); ok && value.expr == nil && assignment.Pos() > l.expr.Pos() {
-			if selector, ok := assignment.Lhs[0].(*ast.SelectorExpr); ok && selector.Sel.Name == key {
-				value = l.at(assignment.Rhs[0])
-			}
+	role.list = lists[0]
+	var listed []gocode.Value
+	for _, element := range role.list.Literal().Elts {
+		role.Rules = append(role.Rules, role.list.At(element).PolicyRule())
+		listed = append(listed, role.list.At(element).Sources()...)
+	}
+	for _, appended := range rules.Elements() {
+		if len(lists) == 1 && appended.Literal() != nil && !slices.Contains(listed, appended) && !isConditional(appended) {
+			role.Rules = append(role.Rules, appended.PolicyRule())
 		}
-		return value.expr == nil
+	}
+	return role
+}
+
+func isConditional(v gocode.Value) bool {
+	return slices.ContainsFunc(v.Stack(), func(on gocode.Value) bool {
+		hold, fail := on.Tests()
+		return len(hold)+len(fail) > 0
 	})
-	return value
+}
+
+// part returns a field of an object. Where a builder's method makes the object without it, it is
+// what another method of that builder assigns to an object of the same kind that it is handed.
+func part(object gocode.Value, name string) gocode.Value {
+	f := object.Func()
+	if f.Receiver() == nil || !object.Field(name).IsUnsetEverywhere() {
+		return object.Field(name)
+	}
+	methods := slices.DeleteFunc(slices.Clone(f.Package.Funcs), func(method *gocode.Func) bool { return method.Receiver() != f.Receiver() })
+	for _, given := range object.Scope().FieldValues(methods, name) {
+		if kindOf(given.Of) == kindOf(object) && slices.ContainsFunc(given.Of.SourcesUntil(gocode.Value.IsParameter), gocode.Value.IsParameter) {
+			return given.Value
+		}
+	}
+	return object.Field(name)
 }
 
 // SharesRules reports whether two roles are built from one literal.
-func (r Role) SharesRules(other Role) bool { return r.list.expr == other.list.expr }
+func (r Role) SharesRules(other Role) bool { return r.list.Expr == other.list.Expr }
 
 // Path returns the file that holds the role's rules.
-func (r Role) Path() string { return r.list.file.Path }
+func (r Role) Path() string { return r.list.Place().Path }
 
 // Line returns the line on which the role's rules begin.
-func (r Role) Line() int { return r.list.file.Line(r.list.expr.Pos()) }
+func (r Role) Line() int { return r.list.Place().Line }

@@ -66,17 +66,6 @@ func (f *File) Line(pos token.Pos) int { return text.Line(f.Text, f.Offset(pos))
 // Source returns the node as it is written.
 func (f *File) Source(node ast.Node) string { return f.Text[f.Offset(node.Pos()):f.Offset(node.End())] }
 
-// Import returns the path of the package that the file knows by that name, or nothing.
-func (f *File) Import(name string) string {
-	for _, spec := range f.AST.Imports {
-		imported, _ := String(spec.Path)
-		if spec.Name != nil && spec.Name.Name == name || spec.Name == nil && path.Base(imported) == name {
-			return imported
-		}
-	}
-	return ""
-}
-
 // Name returns the last identifier of a name such as pkg.Type, *T or x.Method, else nothing.
 func Name(expr ast.Expr) string {
 	switch expr := expr.(type) {

@@ -4,6 +4,7 @@ import (
 	"go/ast"
 	"strings"
 
+	"github.com/fixperms/fixperms/fixers/internal/gocode"
 	"github.com/fixperms/fixperms/fixers/internal/gosrc"
 	"github.com/fixperms/fixperms/fixers/internal/text"
 	"github.com/fixperms/fixperms/fixers/internal/tree"
@@ -24,13 +25,12 @@ func (b Builder) Source() *gosrc.File { return b.File }
 // Builders lists the Go files that build containers.
 func Builders(files *tree.Tree) []Builder {
 	var builders []Builder
-	for _, name := range files.Containing(tree.IsGoProgram, ".Container{") {
-		if strings.Contains(name, "zz_generated") || !strings.Contains(files.Text(name), "k8s.io/api/core/v1") {
-			continue
-		}
-		for _, file := range gosrc.Load(files, name) {
-			at := strings.Index(file.Text, ".Container{")
-			builders = append(builders, Builder{file, text.Line(file.Text, at)})
+	scope := gocode.Of(files).Everywhere()
+	for literal := range scope.Literals(scope.Mentioning(".Container{")...) {
+		file := literal.Func().File
+		isKnown := len(builders) > 0 && builders[len(builders)-1].File == file
+		if !isKnown && gocode.NameOf(literal.Type()) == (gocode.Name{Package: "k8s.io/api/core/v1", Name: "Container"}) {
+			builders = append(builders, Builder{file, literal.Place().Line})
 		}
 	}
 	return builders

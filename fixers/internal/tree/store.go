@@ -1,6 +1,7 @@
 package tree
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -24,9 +25,12 @@ const (
 
 // A store holds what every Tree of one repository shares. It is safe for concurrent use.
 type store struct {
+	ctx   context.Context // of Open, for what Memo makes
 	files fs.FS
 	paths []string
 	links map[string]string // a link's path → the file or folder that it ends at
+
+	memos sync.Map
 
 	mu      sync.Mutex
 	cache   map[string]string

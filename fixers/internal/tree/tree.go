@@ -34,7 +34,7 @@ type Tree struct {
 
 // Open lists the repository's files. It reads none yet.
 func Open(ctx context.Context, files fs.FS) (*Tree, error) {
-	s := &store{files: files, links: map[string]string{}, cache: map[string]string{}, skipped: map[string]string{}}
+	s := &store{ctx: ctx, files: files, links: map[string]string{}, cache: map[string]string{}, skipped: map[string]string{}}
 	var links []string
 	err := fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, err error) error {
 		switch {

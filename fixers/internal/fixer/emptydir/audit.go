@@ -23,7 +23,7 @@ func audit(env fixer.Env) []fixer.Failure {
 	programs, images := openPrograms(env.Repo.Tree), image.Open(env.Repo.Tree)
 	// In a collection of many charts, only those that show a sign of needing /tmp are worth a render.
 	const manyInstalls = 30
-	readAll := len(env.Repo.Live()) < manyInstalls || len(programs.users) > 0
+	readAll := len(env.Repo.Live()) < manyInstalls || programs.builds != nil
 	survey := pods.LookAt(env.Repo, func(in *install.Install) bool {
 		return in.Mentions("readOnlyRootFilesystem") && (readAll || in.Mentions("mktemp", "> /tmp/", ">/tmp/"))
 	})
@@ -34,7 +34,7 @@ func audit(env fixer.Env) []fixer.Failure {
 			if pod.Incidental() || !readOnlyRoot(c) || mountOver(c, "/tmp") != nil || c.Env("TMPDIR") != "" || slices.Contains(seen, c) {
 				continue
 			}
-			why := cmp.Or(whyNeeded(c, programs, c.Dockerfile(images)), mountedElsewhere(survey, c))
+			why := cmp.Or(whyNeeded(c, programs), mountedElsewhere(survey, c))
 			if why == "" {
 				continue
 			}
@@ -51,7 +51,7 @@ func audit(env fixer.Env) []fixer.Failure {
 }
 
 // whyNeeded says in prose what makes the container write to /tmp, if anything does.
-func whyNeeded(c *pods.Container, programs *programs, file *image.Dockerfile) string {
+func whyNeeded(c *pods.Container, programs *programs) string {
 	for _, script := range c.Command() {
 		if use := strings.TrimSpace(shellUse.FindString(script)); use != "" && !strings.Contains(script, "TMPDIR") {
 			if _, name, redirects := strings.Cut(use, "/tmp/"); !redirects || mountOver(c, "/tmp/"+strings.TrimRight(name, ";)")) == nil {
@@ -59,7 +59,7 @@ func whyNeeded(c *pods.Container, programs *programs, file *image.Dockerfile) st
 			}
 		}
 	}
-	if place := programs.temporaryUse(c, file); place != "" {
+	if place := programs.temporaryUse(c); place != "" {
 		return "its program makes a temporary file, at " + place
 	}
 	return ""

@@ -1,12 +1,10 @@
 package podsecurity
 
 import (
-	"go/ast"
-	"iter"
-	"maps"
 	"slices"
 
 	"github.com/fixperms/fixperms/fixers/internal/fixer"
+	"github.com/fixperms/fixperms/fixers/internal/gocode"
 	"github.com/fixperms/fixperms/fixers/internal/gosrc"
 	"github.com/fixperms/fixperms/fixers/internal/pods"
 	"github.com/fixperms/fixperms/fixers/internal/text"
@@ -51,31 +49,12 @@ func (f refusal) declineGo(p fixer.Proposal, assigned *assignment) fixer.Proposa
 
 // inGo finds the code that most likely gives the refused pod its IDs.
 func (f refusal) inGo(env fixer.Env) *assignment {
-	setting := gosrc.Containing(env.Repo.Tree, "RunAsUser", "FSGroup")
-	if len(setting) == 0 {
-		return nil
-	}
-	constants := map[string]bool{} // which other files may use
-	for _, file := range gosrc.Containing(env.Repo.Tree, f.definitions()...) {
-		for name, value := range assignments(file) {
-			if ast.IsExported(name) && name != "RunAsUser" && name != "FSGroup" && f.holdsID(value, nil) {
-				constants[name] = true
-			}
-		}
-	}
+	scope := gocode.Of(env.Repo.Tree).Everywhere()
 	var found []*assignment
-	for _, file := range setting {
-		names := maps.Clone(constants)
-		for name, value := range assignments(file) {
-			if _, isLiteral := value.(*ast.CompositeLit); !isLiteral && f.holdsID(value, constants) {
-				names[name] = true
-			}
-		}
-		for field, value := range assignments(file) {
-			if (field == "RunAsUser" || field == "FSGroup") && f.holdsID(value, names) {
-				found = append(found, &assignment{file, field, file.Line(value.Pos())})
-				break
-			}
+	for _, given := range scope.FieldValues(scope.Mentioning("RunAsUser", "FSGroup"), "RunAsUser", "FSGroup") {
+		file := given.Func().File
+		if isKnown := len(found) > 0 && found[len(found)-1].file == file; !isKnown && f.mayBeID(given.Value, true) {
+			found = append(found, &assignment{file, given.FieldName, given.Place().Line})
 		}
 	}
 	found = append(pods.Likeliest(found, func(a *assignment) *gosrc.File { return a.file }, f.pod), found...)
@@ -85,49 +64,13 @@ func (f refusal) inGo(env fixer.Env) *assignment {
 	return found[0]
 }
 
-// definitions returns the ways in which Go source gives a name one of the refused IDs.
-func (f refusal) definitions() []string {
-	var needles []string
-	for _, id := range f.ids {
-		needles = append(needles, "= "+id, "int64("+id+")")
-	}
-	return needles
-}
-
-// holdsID reports whether the expression holds a refused ID, or one of the names that stand for one.
-func (f refusal) holdsID(value ast.Expr, names map[string]bool) bool {
-	for node := range ast.Preorder(value) {
-		if literal, ok := node.(*ast.BasicLit); ok && slices.Contains(f.ids, literal.Value) {
-			return true
+// mayBeID reports whether a value may be a refused ID. A library's call of one argument is taken for
+// a helper that makes a pointer.
+func (f refusal) mayBeID(value gocode.Value, throughCall bool) bool {
+	return slices.ContainsFunc(value.Sources(), func(source gocode.Value) bool {
+		if call, ok := source.Call(); ok && throughCall && call.NumArgs() == 1 {
+			return f.mayBeID(call.Arg(0), false)
 		}
-		if name, ok := node.(*ast.Ident); ok && names[name.Name] {
-			return true
-		}
-	}
-	return false
-}
-
-// assignments yields each name that the file gives a value: variables, constants and fields.
-func assignments(file *gosrc.File) iter.Seq2[string, ast.Expr] {
-	return func(yield func(string, ast.Expr) bool) {
-		for node := range ast.Preorder(file.AST) {
-			var names, values []ast.Expr
-			switch node := node.(type) {
-			case *ast.KeyValueExpr:
-				names, values = []ast.Expr{node.Key}, []ast.Expr{node.Value}
-			case *ast.AssignStmt:
-				names, values = node.Lhs, node.Rhs
-			case *ast.ValueSpec:
-				for _, name := range node.Names {
-					names = append(names, name)
-				}
-				values = node.Values
-			}
-			for i := range min(len(names), len(values)) {
-				if !yield(gosrc.Name(names[i]), values[i]) {
-					return
-				}
-			}
-		}
-	}
+		return source.Constant() != nil && slices.Contains(f.ids, source.Constant().String())
+	})
 }

@@ -28,3 +28,9 @@ func Source(importPath string) (string, bool) {
 	content, err := fs.ReadFile(files(), importPath+".go")
 	return string(content), err == nil
 }
+
+// Has reports whether a package is embedded.
+func Has(importPath string) bool {
+	_, err := fs.Stat(files(), importPath+".go")
+	return err == nil
+}

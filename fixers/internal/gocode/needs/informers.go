@@ -46,7 +46,7 @@ func (a *analysis) readInformer(call gocode.Call) bool {
 // informed lists the kinds of a generated informer, such as factory.Apps().V1().Deployments().
 func (a *analysis) informed(informer gocode.Value) []kind {
 	isTyped := func(v gocode.Value) bool {
-		return isGenerated(v, "informers") && strings.HasSuffix(gocode.NameOf(v.Type()).Name, "Informer") && apiVersion.MatchString(gocode.NameOf(v.Type()).Package)
+		return isGenerated(v, "informers") && strings.HasSuffix(gocode.NameOf(v.Type()).Name, "Informer") && gocode.APIVersion.MatchString(gocode.NameOf(v.Type()).Package)
 	}
 	var kinds []kind
 	for _, source := range informer.SourcesUntil(isTyped) {

@@ -1,7 +1,6 @@
 package needs
 
 import (
-	"go/types"
 	"slices"
 	"strings"
 
@@ -43,17 +42,6 @@ func isUntyped(name gocode.Name) bool {
 	return name.Package == unstructuredPackage || name.Package == metaPackage && strings.HasPrefix(name.Name, "PartialObjectMetadata")
 }
 
-// tellsKind reports whether a value's type settles its kind. An opaque type that is no pointer may
-// be an interface.
-func tellsKind(v gocode.Value) bool {
-	t := v.Type()
-	if gocode.NamedOf(t) == nil || gocode.NameOf(t) == (gocode.Name{Package: metaPackage, Name: "ObjectMeta"}) {
-		return false
-	}
-	_, isPointer := types.Unalias(t).(*types.Pointer)
-	return gocode.IsConcrete(t) || gocode.IsOpaque(t) && (isPointer || v.Literal() != nil || apiVersion.MatchString(gocode.NameOf(t).Package))
-}
-
 // kindsOf lists the kinds that an object, a list or an apply configuration may be of.
 func (r *resolver) kindsOf(object gocode.Value) []kind {
 	if r.depth++; r.depth > deepestChain {
@@ -62,7 +50,7 @@ func (r *resolver) kindsOf(object gocode.Value) []kind {
 	}
 	defer func() { r.depth-- }()
 	var kinds []kind
-	for _, source := range object.SourcesUntil(tellsKind) {
+	for _, source := range object.SourcesUntil(gocode.Value.HasObjectType) {
 		found := r.kindsOfSource(source)
 		if isUntyped(gocode.NameOf(source.Type())) && source != object && !slices.ContainsFunc(found, kind.isNamed) {
 			found = r.kindsOfUntyped(object, gocode.NameOf(source.Type())) // it may be set on the way, through an interface
@@ -75,18 +63,15 @@ func (r *resolver) kindsOf(object gocode.Value) []kind {
 func (k kind) isNamed() bool { return k.Plural != "" }
 
 func (r *resolver) kindsOfSource(source gocode.Value) []kind {
-	name := gocode.NameOf(source.Type())
-	switch {
-	case tellsKind(source) && isUntyped(name):
-		return r.kindsOfUntyped(source, name)
-	case tellsKind(source):
-		return []kind{r.ofType(name)}
-	case slices.Equal(source.Part(), []string{"Items", gocode.Element}) && tellsKind(source.Whole()):
-		return []kind{r.ofType(gocode.NameOf(source.Whole().Type()))}
-	case source.IsNil():
-		return nil
+	var kinds []kind
+	for _, name := range source.ObjectTypes() {
+		if isUntyped(name) {
+			kinds = append(kinds, r.kindsOfUntyped(source, name)...)
+		} else {
+			kinds = append(kinds, r.ofType(name))
+		}
 	}
-	if kinds := r.kindsOfGeneric(source); len(kinds) > 0 {
+	if len(kinds) > 0 || source.IsNil() {
 		return kinds
 	}
 	if call, ok := source.Call(); ok && !source.IsLost() {
@@ -96,21 +81,6 @@ func (r *resolver) kindsOfSource(source gocode.Value) []kind {
 		return nil // a nil interface, or an empty list of objects
 	}
 	return []kind{{}}
-}
-
-// kindsOfGeneric reads new(T), T{} and var x T.
-func (r *resolver) kindsOfGeneric(source gocode.Value) []kind {
-	t := source.Type()
-	if t == nil || gocode.NamedOf(t) != nil {
-		return nil
-	}
-	var kinds []kind
-	for _, argument := range source.TypeArguments(t) {
-		if name := gocode.NameOf(argument); name.Name != "" && !types.IsInterface(argument) && !isUntyped(name) {
-			kinds = append(kinds, r.ofType(name))
-		}
-	}
-	return kinds
 }
 
 // kindsOfResult reads the library calls whose result has a kind that their name or arguments give.

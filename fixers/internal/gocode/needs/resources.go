@@ -26,7 +26,6 @@ type packageGroup struct {
 }
 
 var (
-	apiVersion  = regexp.MustCompile(`(^|/)v\d+((alpha|beta)\d*)?$`)
 	groupMarker = regexp.MustCompile(`(?m)^//\s*\+groupName=([\w.-]+)`)
 	pathMarker  = regexp.MustCompile(`\+(?:kubebuilder:resource:(?:.*,)?path|resourceName)="?(\w+)`)
 )
@@ -164,7 +163,7 @@ func (r *resolver) declaredGroup(p *gocode.Package) packageGroup {
 
 // groupOfSiblings returns the one group to which the manifests tie any types of an API package.
 func (r *resolver) groupOfSiblings(p *gocode.Package) (group packageGroup) {
-	if !apiVersion.MatchString(p.Path) {
+	if !gocode.APIVersion.MatchString(p.Path) {
 		return group
 	}
 	for _, name := range p.Types.Scope().Names() {

@@ -28,16 +28,9 @@ func (a *analysis) readRoles() {
 			at   gocode.Value
 			rule rbacv1.PolicyRule
 		}
-		for _, g := range gocode.PerCall(literal, func(v gocode.Value) granting { return granting{v, a.ruleOf(v.Holder())} }) {
+		for _, g := range gocode.PerCall(literal, func(v gocode.Value) granting { return granting{v, v.Holder().PolicyRule()} }) {
 			a.addRule(g.at, g.rule, !clusterWide)
 		}
-	}
-}
-
-func (a *analysis) ruleOf(v gocode.Value) rbacv1.PolicyRule {
-	return rbacv1.PolicyRule{
-		APIGroups: v.Field("APIGroups").Strings(), Resources: v.Field("Resources").Strings(), Verbs: v.Field("Verbs").Strings(),
-		ResourceNames: v.Field("ResourceNames").Strings(), NonResourceURLs: v.Field("NonResourceURLs").Strings(),
 	}
 }
 

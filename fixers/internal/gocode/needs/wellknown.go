@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fixperms/fixperms/fixers/internal/gocode"
 	"github.com/fixperms/fixperms/fixers/internal/kube"
 )
 
@@ -67,7 +68,7 @@ var irregularPlurals = map[string]string{
 
 // folderOf returns the folder that holds a package's versions, or the package's own where it has none.
 func folderOf(importPath string) string {
-	return path.Base(apiVersion.ReplaceAllString(importPath, ""))
+	return path.Base(gocode.APIVersion.ReplaceAllString(importPath, ""))
 }
 
 func wellKnownGroup(importPath string) packageGroup {

@@ -5,85 +5,106 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fixperms/fixperms/fixers/internal/gocode"
 	"github.com/fixperms/fixperms/fixers/internal/gosrc"
-	"github.com/fixperms/fixperms/fixers/internal/text"
 )
+
+const templatesField = "VolumeClaimTemplates"
 
 // OnClaimTemplate reports whether the reference goes onto a StatefulSet's volumeClaimTemplates,
 // from which Kubernetes' own controller then writes it.
-func (s *Site) OnClaimTemplate() bool {
-	named := s.dependent != nil && gosrc.Literal(s.dependent) == nil && strings.Contains(s.file.Source(s.dependent), "VolumeClaimTemplates")
-	return named || s.nestedInTemplates() || s.feedsTemplates && s.Path == s.file.Path
+func (s *Site) OnClaimTemplate() bool { return s.onTemplate }
+
+// claimTemplates is what the code puts into any VolumeClaimTemplates. It is read when first needed.
+type claimTemplates struct {
+	scope              *gocode.Scope
+	read               bool
+	claims, references []gocode.Value
 }
 
-// feedsTemplates reports whether the claims that a function makes reach VolumeClaimTemplates, and
-// are not ones that the operator creates itself.
-func (x *index) feedsTemplates(f function, levels int) bool {
-	body := f.file.Source(f.decl)
-	if strings.Contains(body, "VolumeClaimTemplates") {
-		return true
-	}
-	if levels == 0 || f.decl.Type.Results == nil || !strings.Contains(f.file.Source(f.decl.Type.Results), "PersistentVolumeClaim") {
+func (t *claimTemplates) hold(s Site) bool {
+	if s.Dependent.Name != "" && s.Dependent.Name != "PersistentVolumeClaim" {
 		return false
 	}
-	return slices.ContainsFunc(functionsOf(x.containing(f.decl.Name.Name+"(")), func(caller function) bool {
-		return caller != f && strings.Contains(caller.file.Source(caller.decl.Body), f.decl.Name.Name+"(") && x.feedsTemplates(caller, levels-1)
-	})
+	if !t.read {
+		t.read = true
+		for _, given := range t.scope.FieldValues(t.scope.Mentioning(templatesField), templatesField) {
+			t.claims = append(t.claims, given.Field(gocode.Element).Sources()...)
+			t.references = append(t.references, given.Field(gocode.Element, "OwnerReferences").Elements()...)
+		}
+	}
+	isClaim := func(source gocode.Value) bool {
+		return isTemplate(source) || slices.ContainsFunc(t.claims, func(claim gocode.Value) bool {
+			return claim.Expr == source.Expr && slices.Equal(claim.Part(), source.Part())
+		})
+	}
+	return slices.ContainsFunc(s.dependent.SourcesUntil(isTemplate), isClaim) || slices.ContainsFunc(t.references, s.isOnlyMadeAs)
 }
 
-// nestedInTemplates reports whether the site lies in the VolumeClaimTemplates of a StatefulSet's literal.
-func (s *Site) nestedInTemplates() bool {
-	templates := gosrc.Field(gosrc.Literal(gosrc.Field(gosrc.Literal(s.dependent), "Spec")), "VolumeClaimTemplates")
-	return templates != nil && templates.Pos() <= s.node.Pos() && s.node.End() <= templates.End()
+// isTemplate recognises x.VolumeClaimTemplates[i].
+func isTemplate(v gocode.Value) bool {
+	index, ok := v.Expr.(*ast.IndexExpr)
+	return ok && gosrc.Name(index.X) == templatesField
 }
 
-// unblockedLater reports whether the statement after the site deals with BlockOwnerDeletion.
-func (s *Site) unblockedLater() bool {
-	statement := s.statement()
-	if statement == nil {
+// isOnlyMadeAs reports whether a reference is the site's, from a helper that no one else calls.
+func (s *Site) isOnlyMadeAs(reference gocode.Value) bool {
+	if reference.Expr != s.at.Expr {
 		return false
 	}
-	var next ast.Stmt
-	ast.Inspect(s.decl.Body, func(node ast.Node) bool {
-		if found, ok := node.(ast.Stmt); ok && next == nil && found.Pos() > statement.End() {
-			if _, checksError := found.(*ast.IfStmt); !checksError || strings.Contains(s.file.Source(found), "BlockOwnerDeletion") {
-				next = found
-			}
+	made, reached := reference.Stack(), s.at.Stack()
+	for i := 1; i < len(made); i++ {
+		if i < len(reached) && made[i].Expr != reached[i].Expr || i >= len(reached) && len(reference.Scope().Callers(made[i-1].Func())) > 1 {
 			return false
 		}
-		return next == nil
-	})
-	if next == nil {
-		return false
 	}
-	written := s.file.Source(next)
-	unblocks := strings.Contains(written, ".BlockOwnerDeletion = ") && !strings.Contains(strings.ToLower(written), "true") ||
-		strings.Contains(strings.ToLower(written), "disableblockownerdeletion")
-	onlyTemplates := strings.Contains(written, "VolumeClaimTemplates") && !s.OnClaimTemplate() // and not the StatefulSet's own
-	return unblocks && !onlyTemplates
+	return true
 }
 
-// Unblock returns the edit that makes a claim template's references non-blocking, right after
-// they are set. It needs no import and no helper, whatever the versions of the libraries.
-func (s *Site) Unblock() (text.Edit, bool) {
-	statement, object := s.statement(), s.dependent
-	if assignment, ok := statement.(*ast.AssignStmt); ok && gosrc.Literal(object) != nil {
-		object = assignment.Lhs[0]
+// unblockedLater reports whether a later statement about the same variable sets BlockOwnerDeletion
+// to false, itself or in a function that it calls.
+func (s *Site) unblockedLater() bool {
+	f, variable := s.at.Func(), s.holder().Root()
+	if variable == nil {
+		return false
 	}
-	if address, ok := object.(*ast.UnaryExpr); ok {
-		object = address.X
+	for node := range ast.Preorder(f.Node) {
+		statement, ok := node.(ast.Stmt)
+		if !ok || statement.Pos() < s.at.Expr.End() || !s.unblocks(statement) || !f.Leads(s.at.Expr, statement) {
+			continue
+		}
+		outermost := ast.Node(statement)
+		for _, outer := range f.Around(statement) {
+			if _, loops := outer.(*ast.RangeStmt); loops && outer.Pos() > s.at.Expr.End() {
+				outermost = outer
+			}
+		}
+		onlyTemplates := strings.Contains(f.File.Source(outermost), templatesField) && !s.onTemplate // and not the StatefulSet's own
+		for inner := range ast.Preorder(outermost) {
+			if name, ok := inner.(*ast.Ident); ok && f.Info().Uses[name] == variable && !onlyTemplates {
+				return true
+			}
+		}
 	}
-	_, returns := statement.(*ast.ReturnStmt)
-	if _, isCall := object.(*ast.CallExpr); object == nil || returns || isCall || gosrc.Literal(object) != nil {
-		return text.Edit{}, false
+	return false
+}
+
+// holder returns the dependent, or the variable that the site's statement assigns to.
+func (s *Site) holder() gocode.Value {
+	if assignment, ok := s.at.Func().Statement(s.at.Expr).(*ast.AssignStmt); ok && s.dependent.Root() == nil {
+		return s.at.At(assignment.Lhs[0])
 	}
-	claim := s.file.Source(object)
-	loop := "for ref := range CLAIM.OwnerReferences {\n\tCLAIM.OwnerReferences[ref].BlockOwnerDeletion = new(bool) // false\n}"
-	if s.nestedInTemplates() {
-		loop = "for _, claim := range " + claim + ".Spec.VolumeClaimTemplates {\n\t" + strings.ReplaceAll(loop, "\n", "\n\t") + "\n}"
-		claim = "claim"
+	return s.dependent
+}
+
+func (s *Site) unblocks(statement ast.Stmt) bool {
+	isUnblocking := func(given gocode.FieldValue) bool { return given.Of.Literal() == nil && given.IsFalse() }
+	switch statement := statement.(type) {
+	case *ast.AssignStmt:
+		return gosrc.Name(statement.Lhs[0]) == "BlockOwnerDeletion" && s.at.At(statement.Rhs[0]).IsFalse()
+	case *ast.ExprStmt:
+		call, ok := s.at.At(statement.X).Call()
+		return ok && slices.ContainsFunc(s.at.Scope().FieldValues(call.Callees(), "BlockOwnerDeletion"), isUnblocking)
 	}
-	lines := "// The StatefulSet controller writes these claims, and may not block the deletion of their owner.\n" + strings.ReplaceAll(loop, "CLAIM", claim)
-	indent := text.Indent(s.file.Text, s.file.Offset(statement.Pos()))
-	return text.InsertLines(s.file.Path, s.file.Text, s.file.Offset(statement.End()), indent+strings.ReplaceAll(lines, "\n", "\n"+indent)), true
+	return false
 }

@@ -2,13 +2,24 @@
 package ownerrefs
 
 import (
+	"cmp"
 	"go/ast"
-	"path"
+	"slices"
 	"strings"
 
+	"github.com/fixperms/fixperms/fixers/internal/gocode"
 	"github.com/fixperms/fixperms/fixers/internal/gosrc"
 	"github.com/fixperms/fixperms/fixers/internal/tree"
 )
+
+const metaPackage = "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// A Type is a named Go type. The zero value means that it could not be told.
+type Type struct {
+	Name string
+	// Package is its import path. It is empty where the code gives the kind as a string.
+	Package string
+}
 
 // A Site is one place that sets a blocking reference, as one chain of callers reaches it.
 type Site struct {
@@ -19,174 +30,158 @@ type Site struct {
 	// Library is set where a library function sets the reference, on the operator's own Deployment.
 	Library bool
 
-	function
-	node      ast.Node // the call or the OwnerReference literal
-	dependent ast.Expr // nil where the reference is only built here
-	// feedsTemplates is set where the function, or one that calls it, fills VolumeClaimTemplates.
-	feedsTemplates bool
+	at         gocode.Value // the call or the OwnerReference literal
+	dependent  gocode.Value // zero where the reference is only built here
+	onTemplate bool
 }
-
-// callerLevels is how many helpers may stand between a site and the code that knows its owner.
-const callerLevels = 3
 
 // Find lists the blocking references in the repository's Go code.
 func Find(files *tree.Tree) []Site {
-	x := &index{tree: files, files: map[string]*gosrc.File{}, holds: map[string][]*gosrc.File{}}
+	scope := gocode.Of(files).Everywhere()
+	templates := &claimTemplates{scope: scope}
 	var sites []Site
-	for _, f := range functionsOf(x.containing("ControllerRef", "BlockOwnerDeletion", "ExposeMetricsPort(", "CreateMetricsService(")) {
-		ast.Inspect(f.decl.Body, func(node ast.Node) bool {
-			site := Site{function: f, node: node}
-			if owner, blocks := site.read(); blocks && !site.unblockedLater() {
-				sites = append(sites, x.resolve(site, f, node, owner, site.dependent, callerLevels)...)
+	for _, f := range scope.Mentioning("ControllerRef", "BlockOwnerDeletion", "ExposeMetricsPort(", "CreateMetricsService(") {
+		for node := range ast.Preorder(f.Node) {
+			expr, ok := node.(ast.Expr)
+			if !ok || !blocks(scope.At(f, expr)) {
+				continue
 			}
-			return true
-		})
-	}
-	for i, site := range sites {
-		sites[i].feedsTemplates = site.Dependent.Name == "PersistentVolumeClaim" && x.feedsTemplates(site.function, callerLevels)
+			for _, site := range slices.Concat(gocode.PerCall(scope.At(f, expr), read)...) {
+				site.onTemplate = templates.hold(site)
+				if !site.unblockedLater() {
+					sites = append(sites, site)
+				}
+			}
+		}
 	}
 	return sites
 }
 
-// read reports whether the site's node makes a blocking reference, and returns the owner in it.
-func (s *Site) read() (owner ast.Expr, blocks bool) {
-	switch node := s.node.(type) {
-	case *ast.CallExpr:
-		name, options := gosrc.Name(node.Fun), s.file.Source(node)
-		switch {
-		case name == "ExposeMetricsPort" || name == "CreateMetricsService": // operator-sdk before 1.0
-			s.Owner, s.Dependent, s.Library = Type{"Deployment", "k8s.io/api/apps/v1"}, Type{"Service", "k8s.io/api/core/v1"}, true
-			return nil, true
-		case len(node.Args) < 2:
-			return nil, false
-		case name == "NewControllerRef":
-			s.dependent = s.receiver()
-			return node.Args[0], true
-		case name == "SetControllerReference" || name == "SetOwnerReference":
-			s.dependent = node.Args[1]
-			return node.Args[0], strings.Contains(options, "WithBlockOwnerDeletion(true)") ||
-				name == "SetControllerReference" && !strings.Contains(options, "WithBlockOwnerDeletion(")
-		}
-	case *ast.CompositeLit:
-		if blocking := gosrc.Field(node, "BlockOwnerDeletion"); blocking != nil && !s.isFalse(blocking) {
-			s.dependent = s.receiver()
-			if kind, ok := gosrc.String(gosrc.Field(node, "Kind")); ok {
-				s.Owner = Type{Name: kind}
-			}
-			return holderOfUID(gosrc.Field(node, "UID")), true
-		}
+// blocks reports whether a call or a literal makes a blocking reference.
+func blocks(v gocode.Value) bool {
+	if literal := v.Literal(); literal != nil {
+		flag := v.At(gosrc.Field(literal, "BlockOwnerDeletion"))
+		isCopy := flag.Exists() && gosrc.Name(flag.Expr) == "BlockOwnerDeletion" && flag.Variable() == nil
+		return isReference(v) && flag.Exists() && !isCopy && !flag.IsFalse()
 	}
-	return nil, false
-}
-
-// isFalse recognises the usual spellings of a pointer to false.
-func (s *Site) isFalse(value ast.Expr) bool {
-	written := strings.ToLower(s.file.Source(value))
-	if address, ok := value.(*ast.UnaryExpr); ok && strings.Contains(s.file.Text, s.file.Source(address.X)+" := false") {
+	call, _ := v.Call()
+	switch name := call.Callee.Name; {
+	case isMetricsService(call):
 		return true
-	}
-	return strings.Contains(written, "false") || written == "new(bool)" || written == "nil" || strings.HasSuffix(written, ".blockownerdeletion")
-}
-
-// holderOfUID returns the x of x.UID or x.GetUID().
-func holderOfUID(uid ast.Expr) ast.Expr {
-	if call, ok := uid.(*ast.CallExpr); ok {
-		uid = call.Fun
-	}
-	if selector, ok := uid.(*ast.SelectorExpr); ok {
-		return selector.X
-	}
-	return nil
-}
-
-// receiver returns the object that gets a reference which is built at the site: the variable whose
-// literal holds it, or the x of x.OwnerReferences = … or x.SetOwnerReferences(…).
-func (s *Site) receiver() ast.Expr {
-	var target ast.Expr
-	switch statement := s.statement().(type) {
-	case *ast.AssignStmt:
-		target = statement.Lhs[0]
-		if _, plain := target.(*ast.Ident); plain {
-			if literal := gosrc.Literal(statement.Rhs[0]); literal != nil && named(s.file, literal.Type).Name != "OwnerReference" {
-				return literal
-			}
-			return nil
-		}
-	case *ast.ExprStmt:
-		if call, ok := statement.X.(*ast.CallExpr); ok {
-			target = call.Fun
-		}
-	case *ast.ReturnStmt:
-		if literal := gosrc.Literal(statement.Results[0]); literal != nil && named(s.file, literal.Type).Name != "OwnerReference" {
-			return literal
-		}
-	}
-	if selector, ok := target.(*ast.SelectorExpr); ok && strings.HasSuffix(selector.Sel.Name, "OwnerReferences") {
-		return selector.X
-	}
-	return nil
-}
-
-// statement returns the innermost statement of a block that holds the site.
-func (s *Site) statement() (innermost ast.Stmt) {
-	ast.Inspect(s.decl.Body, func(node ast.Node) bool {
-		var statements []ast.Stmt
-		switch node := node.(type) {
-		case *ast.BlockStmt:
-			statements = node.List
-		case *ast.CaseClause:
-			statements = node.Body
-		}
-		for _, statement := range statements {
-			if statement.Pos() <= s.node.Pos() && s.node.End() <= statement.End() {
-				innermost = statement
+	case call.Callee == gocode.Name{Package: metaPackage, Name: "NewControllerRef"}:
+		return true
+	case call.Callee.In(gocode.ControllerRuntime) && (name == "SetControllerReference" || name == "SetOwnerReference"):
+		for _, option := range call.Args(3) {
+			for _, source := range option.Sources() {
+				if made, _ := source.Call(); made.Callee.Name == "WithBlockOwnerDeletion" {
+					return made.Arg(0).Text() == "true"
+				}
 			}
 		}
-		return node != nil && node.Pos() <= s.node.Pos() && s.node.End() <= node.End()
-	})
-	return innermost
+		return name == "SetControllerReference"
+	}
+	return false
 }
 
-// resolve tells the types at a site. Where a helper takes the owner as any object, it asks its callers.
-func (x *index) resolve(site Site, f function, at ast.Node, owner, dependent ast.Expr, levels int) []Site {
-	site.Path, site.Line = f.file.Path, f.file.Line(at.Pos())
-	if site.Dependent.Name == "" {
-		site.Dependent = x.typeOf(f, dependent, 0)
-	}
-	if site.Owner.Name == "" {
-		site.Owner = x.typeOf(f, owner, 0)
-	}
-	ownerAt, _ := f.parameter(gosrc.Name(owner))
-	if site.Owner.Name != "" || ownerAt < 0 || levels == 0 {
+func isReference(v gocode.Value) bool {
+	return gocode.NameOf(v.Type()) == gocode.Name{Package: metaPackage, Name: "OwnerReference"}
+}
+
+// isMetricsService recognises the helpers of operator-sdk before 1.0.
+func isMetricsService(call gocode.Call) bool {
+	return (call.Callee.Name == "ExposeMetricsPort" || call.Callee.Name == "CreateMetricsService") && len(call.Callees()) == 0
+}
+
+// read returns a site for each owner and dependent that one chain of callers gives.
+func read(at gocode.Value) []Site {
+	stack := at.Stack()
+	place := stack[len(stack)-1].Place()
+	site := Site{Path: place.Path, Line: place.Line, at: at}
+	var owners []Type
+	switch call, isCall := at.Call(); {
+	case !isCall:
+		site.dependent, owners = receiver(at), ownersOfLiteral(at)
+	case isMetricsService(call):
+		site.Owner, site.Dependent, site.Library = Type{"Deployment", "k8s.io/api/apps/v1"}, Type{"Service", "k8s.io/api/core/v1"}, true
 		return []Site{site}
+	case call.Callee.Name == "NewControllerRef":
+		site.dependent, owners = receiver(at), typesOf(call.Arg(0))
+	default:
+		site.dependent, owners = call.Arg(1), typesOf(call.Arg(0))
 	}
-	dependentAt, _ := f.parameter(gosrc.Name(dependent))
 	var sites []Site
-	for _, caller := range functionsOf(x.containing(f.decl.Name.Name + "(")) {
-		ast.Inspect(caller.decl.Body, func(node ast.Node) bool {
-			call, ok := node.(*ast.CallExpr)
-			if !ok || !calls(caller, call, f) || len(call.Args) <= max(ownerAt, dependentAt) {
-				return true
-			}
-			var passed ast.Expr
-			if dependentAt >= 0 {
-				passed = call.Args[dependentAt]
-			}
-			sites = append(sites, x.resolve(site, caller, call, call.Args[ownerAt], passed, levels-1)...)
-			return true
-		})
+	for _, site.Owner = range owners {
+		for _, site.Dependent = range typesOf(site.dependent) {
+			sites = append(sites, site)
+		}
 	}
 	return sites
 }
 
-// calls reports whether a call may be of the function: by its name, its package and its arity.
-func calls(caller function, call *ast.CallExpr, f function) bool {
-	if gosrc.Name(call.Fun) != f.decl.Name.Name || len(call.Args) < f.decl.Type.Params.NumFields()-1 {
-		return false
+// ownersOfLiteral reads the kind, or else the type of the x in x.UID or x.GetUID().
+func ownersOfLiteral(reference gocode.Value) []Type {
+	if kind := reference.Field("Kind").Text(); !strings.Contains(kind, gocode.Hole) {
+		return []Type{{Name: kind}}
 	}
-	selector, qualified := call.Fun.(*ast.SelectorExpr)
-	if !qualified {
-		return f.decl.Recv == nil && path.Dir(caller.file.Path) == path.Dir(f.file.Path)
+	var owners []Type
+	for _, uid := range reference.Field("UID").SourcesUntil(func(v gocode.Value) bool { return holderOfUID(v).Exists() }) {
+		owners = append(owners, typesOf(holderOfUID(uid))...)
 	}
-	return f.decl.Recv != nil || path.Base(caller.file.Import(gosrc.Name(selector.X))) == path.Base(path.Dir(f.file.Path))
+	return distinct(owners)
+}
+
+func holderOfUID(uid gocode.Value) gocode.Value {
+	if call, ok := uid.Call(); ok && call.Callee.Name == "GetUID" {
+		return call.Receiver
+	}
+	if selector, ok := uid.Expr.(*ast.SelectorExpr); ok && selector.Sel.Name == "UID" {
+		return uid.At(selector.X)
+	}
+	return gocode.Value{}
+}
+
+// typesOf lists the types that an object may have, or the zero Type where none can be told.
+func typesOf(object gocode.Value) []Type {
+	var found []Type
+	for _, source := range object.SourcesUntil(gocode.Value.HasObjectType) {
+		for _, name := range source.ObjectTypes() {
+			if !name.In(metaPackage) { // which stand for any object
+				found = append(found, Type{name.Name, name.Package})
+			}
+		}
+	}
+	return distinct(found)
+}
+
+func distinct(all []Type) []Type {
+	all = slices.DeleteFunc(all, func(t Type) bool { return t.Name == "" })
+	if len(all) == 0 {
+		return []Type{{}}
+	}
+	slices.SortFunc(all, func(a, b Type) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Package, b.Package)) })
+	return slices.Compact(all)
+}
+
+// receiver returns the object that gets a reference which is built at the site: the one whose
+// literal holds it, or the x of x.OwnerReferences = … or x.SetOwnerReferences(…).
+func receiver(at gocode.Value) gocode.Value {
+	for _, outer := range at.Func().Around(at.Expr) {
+		var target ast.Expr
+		switch outer := outer.(type) {
+		case *ast.CompositeLit:
+			if gosrc.Field(outer, "ObjectMeta") != nil {
+				return at.At(outer)
+			}
+		case *ast.CallExpr:
+			target = outer.Fun
+		case *ast.AssignStmt:
+			target = outer.Lhs[0]
+		case ast.Stmt:
+			return gocode.Value{}
+		}
+		if selector, ok := target.(*ast.SelectorExpr); ok && slices.Contains([]string{"OwnerReferences", "SetOwnerReferences"}, selector.Sel.Name) {
+			return at.At(selector.X)
+		}
+	}
+	return gocode.Value{}
 }

@@ -1,28 +1,23 @@
 // Package applies finds the server-side applies in Go code whose body was read from the cluster.
 //
-// It follows variables, arguments and results by name, and checks no types. It loses the trail at
-// a struct's field, at a channel, and at a method that several other packages declare.
+// It loses the trail at a struct's field and at a channel.
 package applies
 
 import (
 	"go/ast"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/fixperms/fixperms/fixers/internal/gocode"
 	"github.com/fixperms/fixperms/fixers/internal/gosrc"
 	"github.com/fixperms/fixperms/fixers/internal/text"
 	"github.com/fixperms/fixperms/fixers/internal/tree"
 )
 
 // A Place is a line of a file.
-type Place struct {
-	Path string
-	Line int
-}
-
-// String marks the place for the prose of a plan.
-func (p Place) String() string { return text.Place(p.Path, p.Line) }
+type Place = gocode.Place
 
 // A Flow is one way in which an object gets from the cluster into the body of an apply.
 type Flow struct {
@@ -44,20 +39,22 @@ func (f Flow) equals(other Flow) bool {
 
 // Find returns every apply, and the flows that carry managed fields into them.
 func Find(files *tree.Tree) (all []Place, flows []Flow) {
-	p := &program{files: files, parsed: map[string][]*function{}, callSites: map[*function][]site{}}
-	for _, apply := range p.calls("ApplyPatchType", "ApplyYAMLPatchType", "lient.Apply", ".Apply,", ".Apply)", "ApplyOptions", "ApplyConfigurationFromUnstructured") {
+	scope := gocode.Of(files).Everywhere()
+	funcs := scope.Mentioning("ApplyPatchType", "ApplyYAMLPatchType", "lient.Apply", ".Apply,", ".Apply)", "ApplyOptions", "ApplyConfigurationFromUnstructured")
+	added := names{}
+	for apply := range scope.Calls(slices.DeleteFunc(slices.Clone(funcs), isGenerated)...) {
 		sent := body(apply)
-		if sent == nil {
+		if !sent.Exists() {
 			continue
 		}
-		all = append(all, apply.place())
-		t := tracer{program: p, onPath: map[ast.Node]bool{}}
-		for _, found := range t.trace(apply.in, sent) {
-			flow := Flow{Read: found.read.place(), Apply: apply.place(), Function: found.read.in.Name.Name}
-			if danger, ok := p.danger(apply, found.calls); ok {
-				flow.Danger, flow.DangerCall = danger.place(), gosrc.Name(danger.call().Fun)
+		all = append(all, apply.Place())
+		t := tracer{onPath: map[gocode.Value]bool{}}
+		for _, found := range t.trace(sent) {
+			flow := Flow{Read: found.read.Place(), Apply: apply.Place(), Function: found.read.Func().Name()}
+			if destroying, ok := danger(apply, found.calls); ok {
+				flow.Danger, flow.DangerCall = destroying.Place(), nameOf(destroying)
 			}
-			flow.Edits, flow.Note = found.clearing()
+			flow.Edits, flow.Note = found.clearing(added)
 			if !slices.ContainsFunc(flows, flow.equals) {
 				flows = append(flows, flow)
 			}
@@ -66,37 +63,27 @@ func Find(files *tree.Tree) (all []Place, flows []Flow) {
 	return all, flows
 }
 
-// body returns what a call sends as a server-side apply, or nil where it is none.
-func body(s site) ast.Expr {
-	name, args := gosrc.Name(s.call().Fun), s.call().Args
-	for i, arg := range args {
-		selector, _ := arg.(*ast.SelectorExpr)
-		switch {
-		case selector == nil:
-		case strings.HasPrefix(selector.Sel.Name, "Apply") && strings.HasSuffix(selector.Sel.Name, "PatchType") && i+1 < len(args):
-			return args[i+1]
-		case selector.Sel.Name == "Apply" && i > 0 && strings.HasSuffix(s.in.importOf(selector.X), "controller-runtime/pkg/client"):
-			return args[i-1]
-		}
-	}
-	switch {
-	case name == "ApplyConfigurationFromUnstructured" && len(args) == 1:
-		return args[0]
-	case (name == "Apply" || name == "ApplyStatus") && len(args) >= 4 && strings.Contains(s.in.valueOf(args[3]), "ApplyOptions"):
-		return args[2] // the dynamic client's
-	}
-	return nil
+func isGenerated(f *gocode.Func) bool {
+	return strings.HasPrefix(path.Base(f.File.Path), "zz_") || tree.HasFolder(f.File.Path, "clientset", "fake", "mocks", "generated")
 }
 
-// valueOf returns an expression as it is written, or for a variable what it was last given.
-func (f *function) valueOf(expr ast.Expr) string {
-	written := f.file.Source(expr)
-	for node := range ast.Preorder(f.Body) {
-		if assign, ok := node.(*ast.AssignStmt); ok && assign.End() < expr.Pos() && variable(expr) != "" && variable(assign.Lhs[0]) == variable(expr) {
-			written = f.file.Source(assign.Rhs[0])
+// body returns what a call sends as a server-side apply, or the zero Value where it is none.
+func body(call gocode.Call) gocode.Value {
+	for i, argument := range call.Args(0) {
+		switch name := argument.Name(); {
+		case strings.HasPrefix(name.Name, "Apply") && strings.HasSuffix(name.Name, "PatchType"):
+			return call.Arg(i + 1)
+		case name == gocode.Name{Package: gocode.ControllerRuntime + "/pkg/client", Name: "Apply"}:
+			return call.Arg(i - 1)
 		}
 	}
-	return written
+	switch name := call.Callee.Name; {
+	case name == "ApplyConfigurationFromUnstructured":
+		return call.Arg(0)
+	case (name == "Apply" || name == "ApplyStatus") && strings.Contains(described(call.Arg(3)), "ApplyOptions"):
+		return call.Arg(2) // the dynamic client's
+	}
+	return gocode.Value{}
 }
 
 var (
@@ -106,42 +93,46 @@ var (
 
 // danger finds a destructive call after the apply, or after a call that leads to it. In callers
 // that the object does not come through, it counts only one that shares an argument with the call.
-func (p *program) danger(apply site, leading []site) (site, bool) {
-	for _, s := range append([]site{apply}, leading...) {
-		if found := destructiveAfter(s); len(found) > 0 {
+func danger(apply gocode.Call, leading []gocode.Call) (gocode.Call, bool) {
+	for _, call := range append([]gocode.Call{apply}, leading...) {
+		if found := destructiveAfter(call); len(found) > 0 {
 			return found[0], true
 		}
 	}
 	if len(leading) > 0 {
-		return site{}, false
+		return gocode.Call{}, false
 	}
-	for _, caller := range p.callers(apply.in) {
+	for _, caller := range apply.Scope().Callers(apply.Func()) {
 		for _, found := range destructiveAfter(caller) {
-			if shareObject(caller.call(), found.call()) {
+			if shareObject(caller, found) {
 				return found, true
 			}
 		}
 	}
-	return site{}, false
+	return gocode.Call{}, false
 }
 
-func destructiveAfter(s site) []site {
-	var found []site
-	for node := range ast.Preorder(s.in.Body) {
-		call, ok := node.(*ast.CallExpr)
-		if !ok || gosrc.Name(call.Fun) == "delete" || !destructive.MatchString(gosrc.Name(call.Fun)) {
+func destructiveAfter(first gocode.Call) []gocode.Call {
+	var found []gocode.Call
+	for call := range first.Scope().Calls(first.Func()) {
+		if name := nameOf(call); name == "delete" || !destructive.MatchString(name) {
 			continue
 		}
-		if (receiver(call) == nil || clusterWord.MatchString(s.in.file.Source(call))) && s.in.reaches(s.node, call) {
-			found = append(found, site{s.in, call})
+		_, isPlain := call.Function().Expr.(*ast.Ident)
+		if (isPlain || clusterWord.MatchString(call.Written())) && first.Func().Leads(first.Expr, call.Expr) {
+			found = append(found, call)
 		}
 	}
 	return found
 }
 
-func shareObject(a, b *ast.CallExpr) bool {
-	return slices.ContainsFunc(a.Args, func(arg ast.Expr) bool {
-		name := variable(arg)
-		return name != "" && !clusterWord.MatchString(name) && slices.ContainsFunc(b.Args, func(other ast.Expr) bool { return variable(other) == name })
+// nameOf also names a function value.
+func nameOf(call gocode.Call) string { return gosrc.Name(call.Function().Expr) }
+
+func shareObject(a, b gocode.Call) bool {
+	return slices.ContainsFunc(a.Args(0), func(argument gocode.Value) bool {
+		variable := argument.Variable()
+		return variable != nil && !clusterWord.MatchString(variable.Name()) &&
+			slices.ContainsFunc(b.Args(0), func(other gocode.Value) bool { return other.Variable() == variable })
 	})
 }

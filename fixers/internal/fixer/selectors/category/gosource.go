@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/fixperms/fixperms/fixers/internal/fixer"
+	"github.com/fixperms/fixperms/fixers/internal/gocode"
 	"github.com/fixperms/fixperms/fixers/internal/gosrc"
 	"github.com/fixperms/fixperms/fixers/internal/install"
 	"github.com/fixperms/fixperms/fixers/internal/kube"
@@ -116,36 +117,46 @@ func withoutAll(file *gosrc.File, comment *ast.Comment) (text.Edit, bool) {
 	return edit, true
 }
 
-// builtInGo finds the CRDs that Go code builds. A group that is no literal is taken from the
+// builtInGo finds the CRDs that Go code builds. A group that is no constant is taken from the
 // manifest with the same plural, else from the package.
 func builtInGo(repo *install.Repo, manifests []definition) []definition {
 	var crds []definition
-	for _, file := range gosrc.Containing(repo.Tree, crdKind+"Names{") {
-		for node := range ast.Preorder(file.AST) {
-			spec, _ := node.(*ast.CompositeLit)
-			names := gosrc.Literal(gosrc.Field(spec, "Names"))
-			crd := definition{path: file.Path}
-			if crd.Resource, _ = gosrc.String(gosrc.Field(names, "Plural")); crd.Resource == "" {
-				continue
-			}
-			crd.Group, _ = gosrc.String(gosrc.Field(spec, "Group"))
-			if at := slices.IndexFunc(manifests, func(m definition) bool { return m.Resource == crd.Resource }); at >= 0 {
-				crd.Group = cmp.Or(crd.Group, manifests[at].Group)
-			}
-			crd.Group, crd.inGo = cmp.Or(crd.Group, packageGroup(repo, file)), literalStep(file, gosrc.Literal(gosrc.Field(names, "Categories")))
-			crd.inAll = crd.inGo != nil
-			crds = append(crds, crd)
+	scope := gocode.Of(repo.Tree).Everywhere()
+	for _, names := range scope.FieldValues(scope.Mentioning(crdKind+"Names{", crdKind+"Spec{"), "Names") {
+		file := names.Func().File
+		crd := definition{path: file.Path}
+		if crd.Resource = constant(names.Field("Plural")); crd.Resource == "" {
+			continue
 		}
+		crd.Group = constant(names.Of.Field("Group"))
+		if at := slices.IndexFunc(manifests, func(m definition) bool { return m.Resource == crd.Resource }); at >= 0 {
+			crd.Group = cmp.Or(crd.Group, manifests[at].Group)
+		}
+		crd.Group = cmp.Or(crd.Group, packageGroup(repo, file))
+		for _, list := range names.Field("Categories").Sources() {
+			crd.inGo = cmp.Or(crd.inGo, literalStep(list))
+		}
+		crd.inAll = crd.inGo != nil
+		crds = append(crds, crd)
 	}
 	return crds
 }
 
+// constant returns the one string that a value can be, or nothing.
+func constant(v gocode.Value) string {
+	if text := v.Text(); !strings.Contains(text, gocode.Hole) {
+		return text
+	}
+	return ""
+}
+
 // literalStep removes "all" from a list of categories. It is nil where the list lacks it.
-func literalStep(file *gosrc.File, list *ast.CompositeLit) *fixer.Step {
+func literalStep(categories gocode.Value) *fixer.Step {
+	file, list := categories.Func().File, categories.Literal()
 	if list == nil {
 		return nil
 	}
-	at := slices.IndexFunc(list.Elts, func(e ast.Expr) bool { value, _ := gosrc.String(e); return value == "all" })
+	at := slices.IndexFunc(list.Elts, func(e ast.Expr) bool { return categories.At(e).Text() == "all" })
 	start, end := list.Lbrace+1, list.Rbrace
 	switch {
 	case at < 0:

@@ -1,0 +1,35 @@
+package tree
+
+import (
+	"context"
+	"maps"
+	"strings"
+)
+
+// A memo is a value, and the edits that it was made with.
+type memo struct {
+	edited map[string]string
+	value  any
+}
+
+type memoKey struct {
+	suffix string
+	edited bool
+}
+
+// Memo returns the one value that is made of the files whose names end in the suffix. Trees that
+// differ only in other files share it. It is kept for the repository itself and for the last edit.
+func Memo[T any](t *Tree, suffix string, create func(context.Context, *Tree) T) T {
+	edited := maps.Clone(t.edited)
+	maps.DeleteFunc(edited, func(name, _ string) bool { return !strings.HasSuffix(name, suffix) })
+	key := memoKey{suffix, len(edited) > 0}
+	if known, ok := t.memos.Load(key); ok {
+		m, _ := known.(memo)
+		if value, ok := m.value.(T); ok && maps.Equal(m.edited, edited) {
+			return value
+		}
+	}
+	value := create(t.ctx, t)
+	t.memos.Store(key, memo{edited, value})
+	return value
+}
