@@ -7,10 +7,12 @@ import (
 	"io/fs"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/fixperms/fixperms/fixers/internal/check"
 	"github.com/fixperms/fixperms/fixers/internal/fixer"
 	"github.com/fixperms/fixperms/fixers/internal/install"
+	"github.com/fixperms/fixperms/fixers/internal/kube"
 	"github.com/fixperms/fixperms/fixers/internal/text"
 	"github.com/fixperms/fixperms/fixers/internal/tree"
 	"github.com/fixperms/fixperms/fixers/plan"
@@ -37,10 +39,7 @@ func rolesFirst(a, b task) int {
 
 // run deals with the tasks one after another, each on the files as the earlier ones left them.
 func run(ctx context.Context, files fs.FS, opts plan.Options, find func(fixer.Env) ([]task, error)) (*plan.Plan, error) {
-	original, err := install.Open(ctx, files, opts.Policy)
-	if errors.Is(err, tree.ErrTooManyFiles) {
-		err = fmt.Errorf("%w: %w", ErrLimit, err)
-	}
+	original, err := open(ctx, files, opts.Policy)
 	if err != nil {
 		return nil, err
 	}
@@ -70,6 +69,14 @@ func run(ctx context.Context, files fs.FS, opts plan.Options, find func(fixer.En
 	return &plan.Plan{Findings: p.findings, Changes: changes, Skipped: p.repo.Skipped()}, nil
 }
 
+func open(ctx context.Context, files fs.FS, policy plan.Policy) (*install.Repo, error) {
+	repo, err := install.Open(ctx, files, policy)
+	if errors.Is(err, tree.ErrTooManyFiles) {
+		err = fmt.Errorf("%w: %w", ErrLimit, err)
+	}
+	return repo, err
+}
+
 func cleanHints(repo *install.Repo, hints plan.Hints) (plan.Hints, error) {
 	if hints.Install != "" {
 		hints.Install = path.Clean(hints.Install)
@@ -80,6 +87,11 @@ func cleanHints(repo *install.Repo, hints plan.Hints) (plan.Hints, error) {
 	if hints.Path != "" {
 		if hints.Path = path.Clean(hints.Path); !path.IsAbs(hints.Path) || hints.Path == "/" {
 			return hints, fmt.Errorf("%w: the path %q must be an absolute path below /", ErrUsage, hints.Path)
+		}
+	}
+	for _, verb := range kube.SplitVerbs(hints.Verbs) {
+		if !slices.Contains(kube.Verbs, verb) {
+			return hints, fmt.Errorf("%w: %q is not one of the verbs %s", ErrUsage, verb, strings.Join(kube.Verbs, ", "))
 		}
 	}
 	return hints, nil

@@ -46,5 +46,6 @@ change, 1 on failure and 2 on wrong usage.`,
 	}
 	cmd.Flags().StringArrayVar(&reports, "report", []string{"-"}, "a `FILE`, archive or folder of logs, or - for standard input; may be repeated")
 	local.addFlags(cmd)
+	cmd.Flags().StringVar(&local.hints.Verbs, "verbs", "", "a `LIST` of further verbs to grant on the refused resource, as in create,delete")
 	return cmd
 }

@@ -48,6 +48,7 @@ func newRootCommand() *cobra.Command {
 	root.AddCommand(
 		newFixCommand(),
 		newAuditCommand(),
+		newNeedsCommand(),
 		newSetupCommand(),
 		newServeCommand(),
 		newEventCommand(),

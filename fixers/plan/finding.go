@@ -24,6 +24,8 @@ type Finding struct {
 	Reason Reason `json:"reason,omitempty"`
 	// Diagnosis says, in short paragraphs of prose, who failed, how that is known, and why.
 	Diagnosis []string `json:"diagnosis"`
+	// Places lists the lines that show the fault, such as the calls that lack their rule.
+	Places []Place `json:"places,omitempty"`
 	// Grants lists every permission that the changes add.
 	Grants []Grant `json:"grants,omitempty"`
 	Copies []Copy  `json:"copies,omitempty"`
@@ -34,6 +36,14 @@ type Finding struct {
 	Next []string `json:"next,omitempty"`
 	// Choice is set where the Reason is Ambiguous.
 	Choice *Choice `json:"choice,omitempty"`
+}
+
+// A Place is a line of the repository.
+type Place struct {
+	Path string `json:"path"`
+	// Line counts from 1 in the file as it was.
+	Line int    `json:"line"`
+	Note string `json:"note"` // prose
 }
 
 // An Outcome says how far a finding is dealt with.

@@ -15,6 +15,8 @@ type Hints struct {
 	Owner     string // the Kind that owns the refused object
 	Container string // the name of the container that failed
 	Path      string // the folder that must be writable
+	// Verbs lists, with commas, further verbs to grant on each refused resource.
+	Verbs string `json:",omitempty"`
 }
 
 // A Policy is a repository's standing instructions.

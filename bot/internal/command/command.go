@@ -46,7 +46,7 @@ type Command struct {
 
 var (
 	words   = []string{string(Help), "dry-run", string(Rebase), string(Audit)}
-	options = []string{"base", "from", "install", "owner", "container", "path"}
+	options = []string{"base", "from", "install", "owner", "container", "path", "verbs"}
 
 	// An argument may hold spaces between quotes, which a phone may have curled.
 	argument   = regexp.MustCompile("(?:\"[^\"]*\"|“[^”]*”|`[^`]*`|[^\\s\\pZ])+")
@@ -119,6 +119,8 @@ func (c *Command) set(option, value string) error {
 		c.Hints.Container = value
 	case "path":
 		c.Hints.Path = value
+	case "verbs":
+		c.Hints.Verbs = value
 	}
 	return nil
 }

@@ -48,6 +48,7 @@ func (in inputs) plus(later inputs) inputs {
 			Owner:     cmp.Or(later.hints.Owner, in.hints.Owner),
 			Container: cmp.Or(later.hints.Container, in.hints.Container),
 			Path:      cmp.Or(later.hints.Path, in.hints.Path),
+			Verbs:     cmp.Or(later.hints.Verbs, in.hints.Verbs),
 		},
 	}
 }

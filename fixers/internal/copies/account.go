@@ -69,6 +69,37 @@ func (a *Account) Complete() *Account {
 	return a.Survey.Of(a.Copies[0])
 }
 
+// In returns the account in a version of the repository with further edits made. No edit of a
+// fixer changes which accounts are copies, so they are not linked again.
+func (a *Account) In(repo *install.Repo) *Account {
+	if repo == a.Survey.Repo {
+		return a
+	}
+	s := &Survey{Repo: repo, profiles: map[*rbac.Account]*profile{}}
+	for _, model := range a.Survey.Models {
+		s.Models = append(s.Models, rbac.Read(repo.Same(model.Install)))
+	}
+	for _, chart := range a.Survey.unread {
+		s.unread = append(s.unread, repo.Same(chart))
+	}
+	var same *Account
+	for _, old := range a.Survey.Accounts() {
+		account := &Account{Survey: s}
+		for _, member := range old.Copies {
+			if now := member.In(repo.Same(member.Install())); now != nil {
+				account.Copies = append(account.Copies, now)
+			}
+		}
+		if len(account.Copies) > 0 {
+			s.accounts = append(s.accounts, account)
+		}
+		if old == a {
+			same = account
+		}
+	}
+	return same
+}
+
 // Live reports whether the copy is in an install that is kept up to date.
 func Live(a *rbac.Account) bool { return a.Install().Standing <= install.Operand }
 

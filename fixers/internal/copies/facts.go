@@ -116,7 +116,7 @@ func distinct(a, b *profile) bool {
 		inUse := func(p *profile) bool { return p.Created() && len(p.Workloads)+len(p.Holdings) > 0 }
 		return inUse(a) && inUse(b) && (a.label != b.label || a.Namespace != b.Namespace && !a.Install().Loose || differ(a.images, b.images))
 	}
-	return a.label != b.label && differ(a.controls, b.controls)
+	return a.label != b.label && len(a.programs) > 0 && len(b.programs) > 0 && differ(a.controls, b.controls)
 }
 
 // conflict holds where two accounts of one name run other images, and their namespaces or API groups differ too.

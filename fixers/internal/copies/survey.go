@@ -3,8 +3,12 @@
 package copies
 
 import (
+	"path"
 	"slices"
 	"strings"
+
+	"golang.org/x/mod/modfile"
+	gomodule "golang.org/x/mod/module"
 
 	"github.com/fixperms/fixperms/fixers/internal/install"
 	"github.com/fixperms/fixperms/fixers/internal/rbac"
@@ -38,6 +42,19 @@ func Read(repo *install.Repo, relevant func(chart *install.Install) bool) *Surve
 	}
 	s.Widen(func(i *install.Install) bool { return !i.HasValues || charts <= fewCharts || relevant(i) })
 	return s
+}
+
+// ReadOwn surveys the installs that can run the repository's own programs. Among many charts those
+// are the ones that name one of its API groups or its Go module. Callers share the result.
+func ReadOwn(repo *install.Repo) *Survey {
+	return install.PerVersion(repo, func(*install.Repo) *Survey {
+		needles := slices.Clone(repo.OwnGroups())
+		if module := modfile.ModulePath([]byte(repo.Text("go.mod"))); module != "" {
+			prefix, _, _ := gomodule.SplitPathVersion(module)
+			needles = append(needles, path.Base(prefix))
+		}
+		return Read(repo, func(chart *install.Install) bool { return chart.Mentions(needles...) })
+	})
 }
 
 // Widen reads the further charts that pass the filter, and reports whether there were any.

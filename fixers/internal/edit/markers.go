@@ -23,12 +23,13 @@ type Regeneration struct {
 }
 
 // Regenerate adds markers for the permissions, and works out the role that they give. It learns
-// the generator's way of merging from which one reproduces the committed role.
-func Regenerate(files *tree.Tree, source copies.Source, added []kube.Permission) (Regeneration, error) {
+// the generator's way of merging from which one reproduces the committed role. A new marker goes
+// near the given Go file, if any.
+func Regenerate(files *tree.Tree, source copies.Source, added []kube.Permission, near string) (Regeneration, error) {
 	old, given := source.Markers(files), source.Rules(files)
 	r := Regeneration{Revision: Revision{before: rbac.ReadRules(source.List)}, Drifted: source.List != nil}
 	for _, rule := range kube.Rules(slices.DeleteFunc(slices.Clone(added), func(p kube.Permission) bool { return p.In(given) })) {
-		r.Edits = append(r.Edits, markers.Add(old, rule))
+		r.Edits = append(r.Edits, markers.Add(markers.Beside(old, near), rule))
 	}
 	edited, err := files.With(r.Edits)
 	if err != nil {

@@ -107,7 +107,7 @@ func (d *Decision) best(holdings []rbac.Holding) (rbac.Holding, bool) {
 	return copies.Best(holdings, func(h rbac.Holding) []bool {
 		rules := h.Role.Rules
 		_, generated := copies.SourceOf(h.Role)
-		anchored := d.Scope == Alongside && d.Anchor.In(rules)
+		anchored := d.Scope == Alongside && d.Anchor.Verb != "" && d.Anchor.In(rules)
 		inGroup := slices.ContainsFunc(rbac.Resources(rules), func(p kube.Permission) bool { return p.Group == wanted.Group })
 		return []bool{
 			d.LeaderElection && namespaced(h), d.LeaderElection && h.Role.ForElection(),

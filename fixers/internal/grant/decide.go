@@ -23,6 +23,7 @@ const (
 	Bystander                // it is a test's or a manual's, and no longer a copy of the live role
 	Unlisted                 // no kustomization lists its file
 	CutDown                  // it is an alternative to a role, for less work
+	LeftOut                  // the request makes an exception of it
 	NoRole                   // none of its roles may gain the rule
 	Undecided                // a template that was not rendered may give it
 
@@ -76,6 +77,8 @@ func Decide(policy plan.Policy, account *copies.Account, request Request) *Decis
 	for _, a := range account.Copies {
 		switch {
 		case !copies.Live(a) || d.Only != nil && d.Only != a:
+		case slices.Contains(d.Except, a):
+			d.leaveOut(a)
 		case a.Created() || !account.Any(func(o *rbac.Account) bool { return o.Created() && len(o.Holdings) > 0 }) || len(copies.Controlled(d.repo, a.Rules())) > 0:
 			d.families = append(d.families, d.familyOf(a))
 		case len(a.Holdings) > 0:
@@ -138,6 +141,16 @@ func (d *Decision) OtherRoles() []*rbac.Role {
 		}
 	}
 	return roles
+}
+
+func (d *Decision) leaveOut(a *rbac.Account) {
+	v := Verdict{Status: LeftOut, Holding: d.giver(a)}
+	if len(a.Holdings) > 0 && d.GivenBy(a.Rules()) && d.Serves(a) {
+		v.Status = Held
+	}
+	if len(a.Holdings) > 0 {
+		d.Verdicts = append(d.Verdicts, v)
+	}
 }
 
 func (d *Decision) decideFamily(f family) {
@@ -254,7 +267,7 @@ func (d *Decision) extend(h rbac.Holding) Verdict {
 	if d.GivenBy(held) {
 		return Verdict{Status: Narrower, Holding: h}
 	}
-	return Verdict{Status: Extend, Holding: h, Missing: d.Lacking(d.Wanted(), held)}
+	return Verdict{Status: Extend, Holding: h, Missing: d.Lacking(d.lackedBy(h.Account, d.Wanted()), held)}
 }
 
 // isVariant reports whether the account is a namespaced one, beside a copy or a mode that works cluster-wide.

@@ -20,7 +20,7 @@ const (
 	OwnNamespace   Scope = iota // the account's own; also taken where a report does not say
 	OtherNamespace              // one that a user chose
 	Cluster                     // all namespaces at once, or a resource that has none
-	Alongside                   // wherever the account holds the request's Anchor
+	Alongside                   // wherever the account holds the request's Anchor, or with none, its main role
 )
 
 // String returns the scope's part in a cause, so it must never change.
@@ -36,6 +36,10 @@ type Need struct {
 	From *rbac.Role
 	// Extra is set where the failure did not ask for it. An install that lacks only extras is right.
 	Extra bool
+	// Anywhere is set where a copy that holds it in some scope, or for some names, is taken to be right.
+	Anywhere bool
+	// Near is the Go file whose code needs it, if that is known.
+	Near string
 }
 
 // A Request is what an account must be able to do.
@@ -56,6 +60,8 @@ type Request struct {
 	Exact bool
 	// Only, if set, keeps the edits to this copy of the account.
 	Only *rbac.Account
+	// Except lists the copies that are to stay as they are.
+	Except []*rbac.Account
 }
 
 // Required lists the permissions without which the failure stays.
@@ -84,12 +90,28 @@ func (r *Request) Add(need Need) {
 // place returns where the account must be allowed.
 func (r Request) place(a *rbac.Account) rbac.Place {
 	switch {
-	case r.Scope == Cluster, r.Scope == Alongside && (r.ClusterScoped || r.Anchor.In(a.RulesOf(clusterWide))):
+	case r.Scope == Cluster, r.Scope == Alongside && (r.ClusterScoped || r.anchoredClusterWide(a)):
 		return rbac.Place{Cluster: true}
 	case r.Scope == OtherNamespace:
 		return rbac.Place{Namespace: r.Namespace}
 	}
 	return rbac.Place{}
+}
+
+func (r Request) anchoredClusterWide(a *rbac.Account) bool {
+	if r.Anchor == (kube.Permission{}) {
+		general := keep(a.Holdings, func(h rbac.Holding) bool { return !h.Role.SinglePurpose() })
+		return len(general) > 0 && mainHolding(general).ClusterWide
+	}
+	return r.Anchor.In(a.RulesOf(clusterWide))
+}
+
+// lackedBy drops from the permissions those that need only be held Anywhere, and that the account holds.
+func (r Request) lackedBy(a *rbac.Account, wanted []kube.Permission) []kube.Permission {
+	return slices.DeleteFunc(slices.Clone(wanted), func(p kube.Permission) bool {
+		anywhere := slices.ContainsFunc(r.Needs, func(n Need) bool { return n.Permission == p && n.Anywhere })
+		return anywhere && p.In(kube.Unnamed(a.RulesInAnyMode()))
+	})
 }
 
 func clusterWide(h rbac.Holding) bool { return h.ClusterWide }
@@ -141,11 +163,11 @@ func (r Request) Answer(a *rbac.Account) rbac.Answer {
 	if a == nil {
 		return rbac.No
 	}
-	answer, at := rbac.Yes, r.place(a)
-	if r.Scope == Alongside && !at.Cluster && r.GivenBy(a.Rules()) {
+	answer, at, lacked := rbac.Yes, r.place(a), r.lackedBy(a, r.Required())
+	if r.Scope == Alongside && !at.Cluster && len(r.Lacking(lacked, a.Rules())) == 0 {
 		return rbac.Yes
 	}
-	for _, required := range r.Required() {
+	for _, required := range lacked {
 		for _, p := range r.asked(required) {
 			answer = min(answer, a.Can(p, at))
 		}

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"maps"
 	"path"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -51,17 +50,7 @@ type Install struct {
 	*recipe
 	Repo    *Repo
 	content *content
-	derived map[reflect.Type]any
-}
-
-// Once returns what compute makes of the install, and calls it only once for each type of result.
-func Once[T any](i *Install, compute func(*Install) T) T {
-	value, known := i.derived[reflect.TypeFor[T]()].(T)
-	if !known {
-		value = compute(i)
-		i.derived[reflect.TypeFor[T]()] = value
-	}
-	return value
+	derived memo
 }
 
 type content struct {

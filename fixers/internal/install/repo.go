@@ -5,11 +5,11 @@ import (
 	"context"
 	"io/fs"
 	"path"
-	"reflect"
 	"slices"
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/fixperms/fixperms/fixers/internal/gocode"
 	"github.com/fixperms/fixperms/fixers/internal/kube"
 	"github.com/fixperms/fixperms/fixers/internal/markers"
 	"github.com/fixperms/fixperms/fixers/internal/render"
@@ -24,10 +24,12 @@ type Repo struct {
 	*tree.Tree
 	*shared
 	installs map[*recipe]*Install
+	derived  memo
 }
 
 // shared is what does not depend on edits, or is cached by content.
 type shared struct {
+	ctx        context.Context
 	policy     plan.Policy
 	original   *Repo
 	renderer   *render.Renderer
@@ -49,9 +51,9 @@ func Open(ctx context.Context, files fs.FS, policy plan.Policy) (*Repo, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Repo{Tree: listed, installs: map[*recipe]*Install{}}
+	r := &Repo{Tree: listed, installs: map[*recipe]*Install{}, derived: memo{}}
 	r.shared = &shared{
-		policy: policy, original: r, renderer: render.New(ctx),
+		ctx: ctx, policy: policy, original: r, renderer: render.New(ctx),
 		docs: map[fileVersion][]*yamldoc.Doc{}, contents: map[recipeVersion]*content{}, variants: map[variantKey]*recipe{},
 	}
 	return r, nil
@@ -66,11 +68,19 @@ func (r *Repo) With(edits []text.Edit) (*Repo, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Repo{Tree: edited, shared: r.shared, installs: map[*recipe]*Install{}}, nil
+	return &Repo{Tree: edited, shared: r.shared, installs: map[*recipe]*Install{}, derived: memo{}}, nil
 }
 
 // Original returns the repository with no edits made.
 func (r *Repo) Original() *Repo { return r.original }
+
+// Code returns the repository's Go code before any edit. Nothing is loaded until a question needs it.
+func (r *Repo) Code() *gocode.Code {
+	return Shared(r, func(original *Repo) *gocode.Code { return gocode.Open(r.ctx, original.Tree) })
+}
+
+// Cancelled reports whether the plan's context has ended, so that a long loop may stop.
+func (r *Repo) Cancelled() bool { return r.ctx.Err() != nil }
 
 // Installs lists every install, live or not, in the order of their paths.
 func (r *Repo) Installs() []*Install {
@@ -94,7 +104,7 @@ func (r *Repo) Same(other *Install) *Install { return r.install(other.recipe) }
 
 func (r *Repo) install(found *recipe) *Install {
 	if r.installs[found] == nil {
-		r.installs[found] = &Install{recipe: found, Repo: r, derived: map[reflect.Type]any{}}
+		r.installs[found] = &Install{recipe: found, Repo: r, derived: memo{}}
 	}
 	return r.installs[found]
 }

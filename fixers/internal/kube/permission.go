@@ -14,6 +14,11 @@ import (
 // Verbs lists the verbs of ordinary requests, in the order in which people write them.
 var Verbs = []string{"get", "list", "watch", "create", "update", "patch", "delete", "deletecollection"}
 
+// SplitVerbs reads a list of verbs as a person types it.
+func SplitVerbs(list string) []string {
+	return strings.FieldsFunc(strings.ToLower(list), func(r rune) bool { return r == ',' || r == ';' || r == ' ' })
+}
+
 // A Permission is one verb on one resource.
 type Permission struct {
 	Verb, Group string
@@ -97,6 +102,15 @@ func Rules(permissions []Permission) []rbacv1.PolicyRule {
 		}
 	}
 	return rules
+}
+
+// Unnamed returns the rules without their resourceNames.
+func Unnamed(rules []rbacv1.PolicyRule) []rbacv1.PolicyRule {
+	unnamed := slices.Clone(rules)
+	for n := range unnamed {
+		unnamed[n].ResourceNames = nil
+	}
+	return unnamed
 }
 
 // Describe words permissions as "`get` and `list` on `pods`".

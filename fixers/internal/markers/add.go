@@ -2,6 +2,7 @@ package markers
 
 import (
 	"cmp"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -42,6 +43,19 @@ func Add(markers []Marker, rule rbacv1.PolicyRule) text.Edit {
 	line := text.Indent(nearest.file.Text, nearest.start) + markerStart.FindString(nearest.written()) +
 		strings.Join(append(arguments, "verbs="+list(rule.Verbs)), ",")
 	return text.InsertLines(nearest.Path(), nearest.file.Text, nearest.start, line)
+}
+
+// Beside keeps the markers of a Go file, or else of its package. Where neither has any, it keeps all.
+func Beside(markers []Marker, file string) []Marker {
+	for _, near := range []func(Marker) bool{
+		func(m Marker) bool { return m.Path() == file },
+		func(m Marker) bool { return file != "" && path.Dir(m.Path()) == path.Dir(file) },
+	} {
+		if kept := slices.DeleteFunc(slices.Clone(markers), func(m Marker) bool { return !near(m) }); len(kept) > 0 {
+			return kept
+		}
+	}
+	return markers
 }
 
 // SameTarget reports whether two rules differ at most in their verbs.

@@ -4,8 +4,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fixperms/fixperms/fixers/internal/calls"
 	"github.com/fixperms/fixperms/fixers/internal/copies"
 	"github.com/fixperms/fixperms/fixers/internal/fixer"
+	"github.com/fixperms/fixperms/fixers/internal/gocode/needs"
 	"github.com/fixperms/fixperms/fixers/internal/install"
 	"github.com/fixperms/fixperms/fixers/internal/kube"
 	"github.com/fixperms/fixperms/fixers/internal/rbac"
@@ -41,6 +43,9 @@ func writers(candidates []*copies.Account, dependent kube.Permission, verbs []st
 		}
 	}
 	for _, likelier := range []func(*copies.Account) bool{
+		func(account *copies.Account) bool {
+			return owner.Plural != "" && slices.ContainsFunc(calls.Needs(calls.Programs(account), needs.OwnerReference), func(n needs.Need) bool { return n.Permission == finalizersOf(owner) })
+		},
 		onOwner("get", ""),
 		onOwner("update", "/status"),
 		func(account *copies.Account) bool {
@@ -50,6 +55,9 @@ func writers(candidates []*copies.Account, dependent kube.Permission, verbs []st
 			return slices.ContainsFunc([]string{"operator", "controller", "manager"}, func(word string) bool { return strings.Contains(account.Name(), word) })
 		},
 	} {
+		if len(candidates) < 2 {
+			break
+		}
 		if kept := slices.DeleteFunc(slices.Clone(candidates), func(account *copies.Account) bool { return !likelier(account) }); len(kept) > 0 {
 			candidates = kept
 		}

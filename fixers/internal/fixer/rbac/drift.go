@@ -24,15 +24,11 @@ type drift struct {
 	clusterWide  bool
 }
 
-func surveyAll(repo *install.Repo) *copies.Survey {
-	return copies.Read(repo, func(*install.Install) bool { return len(repo.Generators()) > 0 })
-}
-
 // findDrift compares each copy that a build generates with what it is generated from. A copy that
 // people keep may leave a rule out on purpose, so only the code can show that it needs one.
 func findDrift(env fixer.Env) []fixer.Failure {
 	var failures []fixer.Failure
-	for _, account := range surveyAll(env.Repo).Accounts() {
+	for _, account := range copies.ReadOwn(env.Repo).Accounts() {
 		for _, member := range account.Copies {
 			source := account.GeneratedFrom(member)
 			if source == nil || member.Install().Standing != install.Live {
@@ -63,10 +59,7 @@ func (d drift) request(env fixer.Env, account *rbac.Account) grant.Request {
 	if d.clusterWide && slices.ContainsFunc(account.Holdings, func(h rbac.Holding) bool { return h.ClusterWide && !h.Role.SinglePurpose() }) {
 		request.Scope = grant.Cluster
 	}
-	held := account.RulesInAnyMode()
-	for i := range held {
-		held[i].ResourceNames = nil // objects' names differ from copy to copy
-	}
+	held := kube.Unnamed(account.RulesInAnyMode()) // objects' names differ from copy to copy
 	for _, h := range d.source.Holdings {
 		if h.ClusterWide != d.clusterWide || !h.ClusterWide && !h.AtHome() || h.Role.Builtin() || h.Role.SinglePurpose() {
 			continue
@@ -124,7 +117,7 @@ func (d drift) propose(env fixer.Env) fixer.Proposal {
 	if len(request.Needs) == 0 {
 		return p.Decline(plan.Disallowed)
 	}
-	return cure.Propose(env, surveyAll(env.Repo).Of(member), request, p)
+	return cure.Propose(env, copies.ReadOwn(env.Repo).Of(member), request, p)
 }
 
 // plausible rules out what no request can miss: misspelt names, a resource in the wrong group,

@@ -48,7 +48,14 @@ func (r refusal) propose(env fixer.Env) fixer.Proposal {
 		p.Diagnosis = append(p.Diagnosis, "The error also says that one of its bindings names the role "+text.Code(r.MissingRole)+
 			", which that cluster lacks. That may be the cause there, or unrelated.")
 	}
-	return cure.Propose(env, account, r.request(env), p)
+	request := r.request(env)
+	if !r.Escalation && !request.LeaderElection {
+		addCodeVerbs(&request, account)
+	}
+	if p = cure.Propose(env, account, request, p); len(p.Steps) > 0 {
+		p.Next = append(p.Next, otherShortfalls(account, r.Permissions)...)
+	}
+	return p
 }
 
 func (r refusal) declineUser(p fixer.Proposal) fixer.Proposal {
@@ -123,6 +130,11 @@ func (r refusal) request(env fixer.Env) grant.Request {
 		request.Scope, request.ClusterScoped = grant.Cluster, true
 	}
 	if !r.Escalation {
+		for _, verb := range kube.SplitVerbs(env.Hints.Verbs) {
+			named := r.Permissions[0]
+			named.Verb = verb
+			request.Add(grant.Need{Permission: named, Why: "The command asks for it."})
+		}
 		addNextCalls(&request)
 	}
 	return request

@@ -52,7 +52,8 @@ func (c *cure) addSteps() {
 func (c *cure) addMarkerStep(m grant.Marking) edit.Revision {
 	first := m.Markers(c.env.Repo.Tree)[0]
 	manual := manualRule(first.Path(), first.Line(), m.Missing, "Add a `+kubebuilder:rbac` marker for")
-	r, err := edit.Regenerate(c.env.Repo.Tree, m.Source, m.Missing)
+	near := c.Needs[max(slices.IndexFunc(c.Needs, func(n grant.Need) bool { return n.Near != "" }), 0)].Near
+	r, err := edit.Regenerate(c.env.Repo.Tree, m.Source, m.Missing, near)
 	if err != nil || m.Undecided {
 		manual.Note = "If these markers are this account's, they need the rule too. " + manual.Note
 		c.proposal.Copies = append(c.proposal.Copies, manual)

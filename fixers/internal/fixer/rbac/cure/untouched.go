@@ -38,6 +38,8 @@ func (c *cure) listUntouched() {
 			c.note(v, plan.LeftAlone, "No kustomization lists this file.")
 		case grant.CutDown:
 			c.note(v, plan.LeftAlone, "It is a cut-down alternative to the role of that name: it only reads, or has none of its custom API groups.")
+		case grant.LeftOut:
+			c.note(v, plan.LeftAlone, "It has the rule in another scope or mode, or does without that part of the program.")
 		case grant.Undecided:
 			c.note(v, plan.Manual, "A part of this template that was not rendered may give the rule. If it does not, add it.")
 		default:

@@ -1,0 +1,141 @@
+package rbac
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/fixperms/fixperms/fixers/internal/calls"
+	"github.com/fixperms/fixperms/fixers/internal/copies"
+	"github.com/fixperms/fixperms/fixers/internal/fixer"
+	"github.com/fixperms/fixperms/fixers/internal/fixer/rbac/cure"
+	"github.com/fixperms/fixperms/fixers/internal/gocode/needs"
+	"github.com/fixperms/fixperms/fixers/internal/grant"
+	"github.com/fixperms/fixperms/fixers/internal/kube"
+	"github.com/fixperms/fixperms/fixers/internal/rbac"
+	"github.com/fixperms/fixperms/fixers/internal/text"
+	"github.com/fixperms/fixperms/fixers/plan"
+)
+
+// A shortfall is what one account's code needs of one resource and its subresources, and lacks.
+type shortfall struct {
+	account  *copies.Account
+	resource kube.Permission
+	gaps     []calls.Gap
+}
+
+func parentOf(p kube.Permission) kube.Permission {
+	if p.IsURL() {
+		return kube.Permission{Resource: p.Resource}
+	}
+	parent, _, _ := strings.Cut(p.Resource, "/")
+	return kube.Permission{Group: p.Group, Resource: parent}
+}
+
+func shortfallsOf(account *copies.Account) []*shortfall {
+	var all []*shortfall
+	for _, gap := range calls.Gaps(account) {
+		at := slices.IndexFunc(all, func(s *shortfall) bool { return s.resource == parentOf(gap.Permission) })
+		if at < 0 {
+			at, all = len(all), append(all, &shortfall{account: account, resource: parentOf(gap.Permission)})
+		}
+		all[at].gaps = append(all[at].gaps, gap)
+	}
+	return all
+}
+
+// findShortfalls is the audit `calls`.
+func findShortfalls(env fixer.Env) []fixer.Failure {
+	if len(env.Repo.Code().Programs()) == 0 {
+		return nil
+	}
+	var failures []fixer.Failure
+	for _, account := range copies.ReadOwn(env.Repo).Accounts() {
+		if hint := env.Hints.Install; hint != "" && !account.Any(func(a *rbac.Account) bool { return a.Install().Within(hint) }) {
+			continue
+		}
+		for _, s := range shortfallsOf(account) {
+			failures = append(failures, fixer.Failure{Key: s.cause(), Propose: s.propose})
+		}
+	}
+	return failures
+}
+
+func (s *shortfall) cause() string { return "calls " + s.account.Key() + " " + s.resource.Target() }
+
+func whyNeeded(need needs.Need) string {
+	return "The code needs " + text.Code(need.Verb) + " on " + text.Code(need.Resource) + " at " + text.Place(need.Path, need.Line) + ", for " + need.Reason + "."
+}
+
+func (s *shortfall) propose(env fixer.Env) fixer.Proposal {
+	var p fixer.Proposal
+	account := s.account.In(env.Repo)
+	request := grant.Request{Scope: grant.Alongside, Exact: true, ClusterScoped: env.Repo.ScopeOf(s.resource.Group, s.resource.Resource) == kube.ClusterScoped}
+	var wanted []kube.Permission
+	var lacking []*rbac.Account
+	for _, gap := range s.gaps {
+		wanted = append(wanted, gap.Permission)
+		request.Add(grant.Need{Permission: gap.Permission, Why: whyNeeded(gap.Need), Anywhere: true, Near: gap.Path})
+		for _, member := range gap.Lacking {
+			lacking = append(lacking, member.In(env.Repo.Same(member.Install())))
+		}
+		at := slices.IndexFunc(p.Places, func(place plan.Place) bool { return place.Path == gap.Path && place.Line == gap.Line })
+		if at < 0 {
+			p.Places = append(p.Places, plan.Place{Path: gap.Path, Line: gap.Line, Note: s.noteAt(gap.Need)})
+		}
+	}
+	if !slices.ContainsFunc(s.gaps, func(g calls.Gap) bool { return g.Cause != needs.LeaderElection }) {
+		request.Scope, request.LeaderElection = grant.OwnNamespace, true
+	}
+	request.Except = slices.DeleteFunc(slices.Clone(account.Copies), func(a *rbac.Account) bool { return slices.Contains(lacking, a) })
+	name, first := text.Code(account.Name()), s.gaps[0]
+	p.Cause, p.Title = s.cause(), name+" lacks "+cure.Summary(wanted)
+	p.Diagnosis = []string{"The code that runs as " + name + " needs " + kube.Describe(wanted) + ", first at " + text.Place(first.Path, first.Line) + ". It would be refused."}
+	if !slices.ContainsFunc(s.gaps, func(g calls.Gap) bool { return g.Condition == nil }) {
+		p.Diagnosis[0] = strings.TrimSuffix(p.Diagnosis[0], ".") + " where " + text.Code(first.Condition.Written) + " at " + text.Place(first.Condition.Path, first.Condition.Line) + " lets the call happen."
+	}
+	return cure.Propose(env, account, request, p)
+}
+
+// noteAt words all that is lacking at one call.
+func (s *shortfall) noteAt(need needs.Need) string {
+	var here []kube.Permission
+	for _, gap := range s.gaps {
+		if gap.Place == need.Place {
+			here = append(here, gap.Permission)
+		}
+	}
+	return text.Sentence(need.Reason) + " needs " + kube.Describe(here) + ", which " + text.Code(s.account.Name()) + " lacks."
+}
+
+// addCodeVerbs adds the other verbs with which the account's code uses the refused resources, and
+// their subresources, so that the fix does not lead to the next denial.
+func addCodeVerbs(r *grant.Request, account *copies.Account) {
+	required := r.Required()
+	for _, need := range calls.Needs(calls.Programs(account), needs.Request) {
+		sameResource := slices.ContainsFunc(required, func(p kube.Permission) bool {
+			return p.Group == need.Group && (p.Resource == need.Resource || p.Resource == parentOf(need.Permission).Resource)
+		})
+		if sameResource {
+			r.Add(grant.Need{Permission: need.Permission, Why: whyNeeded(need), Extra: true, Anywhere: true, Near: need.Path})
+		}
+	}
+}
+
+// otherShortfalls words what else the account's code lacks, which this fix leaves alone.
+func otherShortfalls(account *copies.Account, refused []kube.Permission) []string {
+	const most = 6
+	var phrases []string
+	for _, s := range shortfallsOf(account) {
+		if !slices.ContainsFunc(refused, func(p kube.Permission) bool { return parentOf(p) == s.resource }) {
+			phrases = append(phrases, text.Code(s.resource.Target())+" at "+text.Place(s.gaps[0].Path, s.gaps[0].Line))
+		}
+	}
+	if len(phrases) == 0 {
+		return nil
+	}
+	if len(phrases) > most {
+		phrases = append(phrases[:most], "others")
+	}
+	return []string{"The code also uses resources that " + text.Code(account.Name()) + " lacks rules for: " + text.Join(phrases...) +
+		". `/fix-perms audit calls`, or `fixperms audit calls --write`, adds them."}
+}
