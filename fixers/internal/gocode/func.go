@@ -90,16 +90,15 @@ func (f *Func) checked() *body {
 	if f.body != nil {
 		return f.body
 	}
-	info := &types.Info{
-		Types: map[ast.Expr]types.TypeAndValue{}, Defs: map[*ast.Ident]types.Object{}, Uses: map[*ast.Ident]types.Object{},
-		Implicits: map[ast.Node]types.Object{}, Instances: map[*ast.Ident]types.Instance{},
-		Selections: map[*ast.SelectorExpr]*types.Selection{},
-	}
 	p := f.Package
 	alone := types.NewPackage(p.Path, f.File.AST.Name.Name)
 	mentioned := map[string]bool{".": true}
 	var local []*ast.GenDecl
+	names := 0
 	ast.Inspect(f.Node, func(node ast.Node) bool {
+		if _, ok := node.(*ast.Ident); ok {
+			names++
+		}
 		if decl, ok := node.(*ast.GenDecl); ok {
 			local = append(local, decl)
 		}
@@ -116,6 +115,11 @@ func (f *Func) checked() *body {
 		if mentioned[importName(spec, p.imported(spec))] {
 			imports.Specs = append(imports.Specs, spec)
 		}
+	}
+	info := &types.Info{ // sized, since growing them took a sixth of the time
+		Types: make(map[ast.Expr]types.TypeAndValue, names*3/2), Uses: make(map[*ast.Ident]types.Object, names*3/4),
+		Selections: make(map[*ast.SelectorExpr]*types.Selection, names/6), Defs: make(map[*ast.Ident]types.Object, names/8),
+		Implicits: map[ast.Node]types.Object{}, Instances: map[*ast.Ident]types.Instance{},
 	}
 	file := *f.File.AST
 	file.Decls = []ast.Decl{imports, f.unnamed()}

@@ -117,3 +117,13 @@ func FuzzTexts(f *testing.F) {
 		}
 	})
 }
+
+func TestGeneratedCopiesKeepTheirSignatures(t *testing.T) {
+	code := open(t, "p.go", "package p\ntype T struct{}\nfunc f(t *T) { show(t.DeepCopy()) }", "zz_generated.deepcopy.go",
+		"package p\r\n\r\nfunc (in *T) DeepCopyInto(out *T) {\r\n\t*out = *in\r\n}\r\nfunc (in *T) DeepCopy() *T {\r\n\treturn nil\r\n}")
+	scope := code.Everywhere()
+	calls := slices.Collect(scope.Calls(scope.Mentioning("show(")...))
+	if len(calls) != 2 || gocode.NameOf(calls[1].Type()).Name != "T" {
+		t.Errorf("got %d calls, and skipped %v", len(calls), code.Files().Skipped())
+	}
+}

@@ -116,7 +116,7 @@ func (c *Code) parse(packages []*Package) {
 		all = append(all, p.sources...)
 	}
 	inParallel(c.ctx, all, func(s *source) {
-		if s.AST, s.err = parser.ParseFile(c.fset, s.Path, s.Text, parser.SkipObjectResolution); s.err == nil {
+		if s.AST, s.err = parser.ParseFile(c.fset, s.Path, withoutCopying(s.Path, s.Text), parser.SkipObjectResolution); s.err == nil {
 			s.uses = usageOf(s.AST)
 		}
 	})
@@ -160,7 +160,11 @@ func (c *Code) check(p *Package) {
 		return
 	}
 	p.declareMissing()
-	info := &types.Info{Defs: map[*ast.Ident]types.Object{}}
+	size := 0
+	for _, file := range syntax {
+		size += len(file.Decls)
+	}
+	info := &types.Info{Defs: make(map[*ast.Ident]types.Object, 5*size)}
 	p.runChecker(p.Types, syntax, info, true)
 	p.listFuncs(info)
 }

@@ -78,7 +78,7 @@ type Result struct {
 func Of(code *gocode.Code, folder string, arguments []string, known Known) (Result, error) {
 	scope := code.Program(folder, arguments...)
 	a := &analysis{
-		scope: scope, folder: folder, calls: map[gocode.Place]bool{},
+		scope: scope, folder: folder, calls: map[gocode.Place]bool{}, foreign: map[gocode.Value]bool{},
 		resolver: &resolver{scope: scope, known: known, groups: map[string]packageGroup{}},
 	}
 	a.readManagers()
@@ -111,6 +111,7 @@ type analysis struct {
 	needs      []Need
 	unresolved []Unresolved
 	calls      map[gocode.Place]bool
+	foreign    map[gocode.Value]bool
 }
 
 // A request is a Need without its resource.

@@ -53,7 +53,7 @@ func (a *analysis) addOrigins(o *origin, client gocode.Value, depth int) {
 		case source.Literal() != nil:
 			a.addWrapped(o, source, depth)
 		case !isCall:
-		case isForeign(source, 0):
+		case a.isForeign(source):
 			o.foreign = true
 		case name == "GetClient" && call.NumArgs() == 0, name == "NewDelegatingClient":
 			o.manager = true
@@ -89,6 +89,16 @@ func (a *analysis) addWrapped(o *origin, wrapper gocode.Value, depth int) {
 	o.direct, o.foreign = o.direct || held.direct, o.foreign || held.foreign
 	o.manager = o.manager || held.manager && !held.direct
 	o.local = o.local || held.local
+}
+
+// isForeign remembers its answers, since a few clients serve all of a program's calls.
+func (a *analysis) isForeign(made gocode.Value) bool {
+	foreign, known := a.foreign[made]
+	if !known {
+		foreign = isForeign(made, 0)
+		a.foreign[made] = foreign
+	}
+	return foreign
 }
 
 // isLocal reports whether a configuration may be the one that the program was started with.

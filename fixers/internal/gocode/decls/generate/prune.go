@@ -8,6 +8,7 @@ import (
 	"go/parser"
 	"go/printer"
 	"go/token"
+	"go/types"
 	"maps"
 	"path"
 	"path/filepath"
@@ -39,7 +40,7 @@ func declarations(folder string) ([]byte, error) {
 			return nil, err
 		}
 		for _, decl := range file.Decls {
-			if !prune(decl) {
+			if !prune(decl) || copiesPart(decl, file) {
 				continue
 			}
 			renameImports(file, decl, imports)
@@ -86,6 +87,20 @@ func prune(decl ast.Decl) bool {
 		return decl.Tok != token.IMPORT && len(decl.Specs) > 0
 	}
 	return false
+}
+
+// copiesPart reports whether a declaration is the DeepCopy of a type that is no whole object. They
+// are many, and are seldom called.
+func copiesPart(decl ast.Decl, file *ast.File) bool {
+	method, ok := decl.(*ast.FuncDecl)
+	if !ok || method.Name.Name != "DeepCopy" || method.Recv == nil {
+		return false
+	}
+	receiver := types.ExprString(method.Recv.List[0].Type)
+	return !slices.ContainsFunc(file.Decls, func(other ast.Decl) bool {
+		sibling, ok := other.(*ast.FuncDecl)
+		return ok && sibling.Name.Name == "DeepCopyObject" && types.ExprString(sibling.Recv.List[0].Type) == receiver
+	}) && !strings.Contains(receiver, "Unstructured")
 }
 
 func hasExportedReceiver(method *ast.FuncDecl) bool {
