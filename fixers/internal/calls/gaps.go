@@ -24,17 +24,21 @@ type Gap struct {
 func Gaps(account *copies.Account) []Gap {
 	var gaps []Gap
 	all := Programs(account)
+	if len(all) == 0 {
+		return nil
+	}
 	for _, member := range account.Copies {
-		if len(all) == 0 || !isWhole(member) {
+		if !isWhole(member) {
 			continue
 		}
 		programs := programsOf(account.Survey, member)
 		if len(programs) == 0 && len(all) == 1 {
 			programs = all
 		}
-		held := member.RulesInAnyMode()
+		held := kube.Unnamed(member.RulesInAnyMode())
+		index := kube.NewIndex(held)
 		for _, need := range Needs(programs, needs.Request, needs.LeaderElection, needs.Delegation) {
-			if Meets(held, need) || isExcused(account, member, need) {
+			if index.Gives(need.Permission) || Meets(held, need) || isDoubtful(held, need) || isExcused(account, member, need) {
 				continue
 			}
 			at := slices.IndexFunc(gaps, func(g Gap) bool { return g.Permission == need.Permission })
@@ -52,7 +56,10 @@ func Gaps(account *copies.Account) []Gap {
 func isWhole(a *rbac.Account) bool {
 	general := slices.ContainsFunc(a.Holdings, func(h rbac.Holding) bool { return !h.Role.SinglePurpose() && !h.Role.Builtin() })
 	aggregates := slices.ContainsFunc(a.Holdings, func(h rbac.Holding) bool { return h.Role.Aggregated && len(h.Role.Feeders) == 0 })
-	return a.Install().Standing == install.Live && a.Created() && general && !aggregates && len(a.Unresolved) == 0
+	if a.Install().Standing != install.Live || !a.Created() {
+		return false
+	}
+	return copies.HoldsGenerated(a) || general && !aggregates && len(a.Unresolved) == 0
 }
 
 // Meets reports whether the rules may serve the need. A rule with resourceNames is taken to name
@@ -61,12 +68,21 @@ func Meets(held []rbacv1.PolicyRule, need needs.Need) bool {
 	return rbac.Gives(kube.Unnamed(held), need.Permission) != rbac.No
 }
 
+// isDoubtful is true of a further verb on a resource that the maintainers have thought about, where
+// the call may never be made: a switch guards it, or it is the update of an object that may never differ.
+func isDoubtful(held []rbacv1.PolicyRule, need needs.Need) bool {
+	onlyOnChange := strings.Contains(need.Reason, "CreateOr") && (need.Verb == "update" || need.Verb == "patch")
+	if onlyOnChange {
+		need.Verb = "create"
+		return Meets(held, need)
+	}
+	return need.Condition != nil && rbac.Names(held, need.Permission) && !slices.Contains([]string{"list", "watch"}, need.Verb)
+}
+
 // isExcused reports whether the copy does without the need on purpose, or has no use for it.
 func isExcused(account *copies.Account, member *rbac.Account, need needs.Need) bool {
-	repo := account.Survey.Repo
-	heldElsewhere := account.Any(func(other *rbac.Account) bool { return Meets(other.Rules(), need) })
+	repo, source := account.Survey.Repo, account.GeneratedFrom(member)
 	wide := slices.ContainsFunc(member.Holdings, func(h rbac.Holding) bool { return h.ClusterWide && !h.Role.SinglePurpose() })
-	inGroup := slices.ContainsFunc(rbac.Resources(member.RulesInAnyMode()), func(p kube.Permission) bool { return p.Group == need.Group })
 	switch {
 	case need.Cause == needs.LeaderElection:
 		return need.Condition != nil && !elects(member)
@@ -74,11 +90,35 @@ func isExcused(account *copies.Account, member *rbac.Account, need needs.Need) b
 		return true
 	case !wide && repo.ScopeOf(need.Group, need.Resource) == kube.ClusterScoped:
 		return true // a namespaced install stays so
-	case account.GeneratedFrom(member) != nil:
-		return false
+	case source == member:
+		return false // the markers speak for all of the code
+	case source != nil:
+		return Meets(source.Rules(), need) || isExcused(account, source, need) // the next build brings it, as the audit `drift` says
 	}
-	// People keep this copy, and another has the rule: it leaves out a feature, or another platform's API.
-	return heldElsewhere && (need.Condition != nil || !inGroup && kube.IsAddOnGroup(need.Group) && !slices.Contains(repo.OwnGroups(), need.Group))
+	return isLeftOut(account, member, need) || isAnothers(account, need)
+}
+
+// isLeftOut is true where people keep the copy, another has the rule, and the rule is a feature's:
+// a switch or a chart's value guards it, or it is of another platform's API. An example shows one use.
+func isLeftOut(account *copies.Account, member *rbac.Account, need needs.Need) bool {
+	if !account.Any(func(other *rbac.Account) bool { return Meets(other.RulesInAnyMode(), need) }) {
+		return member.Install().IsExample() && account.Any(func(other *rbac.Account) bool { return isWhole(other) && !other.Install().IsExample() })
+	}
+	optional := account.Any(func(other *rbac.Account) bool {
+		return Meets(other.RulesInAnyMode(), need) && !Meets(other.Rules(), need)
+	})
+	inGroup := slices.ContainsFunc(rbac.Resources(member.RulesInAnyMode()), func(p kube.Permission) bool { return p.Group == need.Group })
+	otherPlatform := !inGroup && kube.IsAddOnGroup(need.Group) && !slices.Contains(account.Survey.Repo.OwnGroups(), need.Group)
+	return need.Condition != nil || optional || otherPlatform || member.Install().IsExample()
+}
+
+// isAnothers is true where another account runs the same call and holds its rule: one binary plays several parts.
+func isAnothers(account *copies.Account, need needs.Need) bool {
+	return slices.ContainsFunc(account.Survey.Accounts(), func(other *copies.Account) bool {
+		return other != account && other.Holds(need.Permission) && slices.ContainsFunc(Programs(other), func(p *Program) bool {
+			return slices.ContainsFunc(p.Needs, func(n needs.Need) bool { return n.Place == need.Place && n.Permission == need.Permission })
+		})
+	})
 }
 
 func mayEscalate(a *rbac.Account) bool {

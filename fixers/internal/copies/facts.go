@@ -79,10 +79,11 @@ func Controlled(repo *install.Repo, rules []rbacv1.PolicyRule) []string {
 	if len(rules) == 0 {
 		return nil
 	}
+	index := kube.NewIndex(rules)
 	var reported, changed []string
 	for _, kind := range repo.OwnKinds() {
 		may := func(verb, sub string) bool {
-			return kube.Permission{Verb: verb, Group: kind.Group, Resource: kind.Plural + sub}.In(rules)
+			return index.Gives(kube.Permission{Verb: verb, Group: kind.Group, Resource: kind.Plural + sub})
 		}
 		if may("update", "/status") || may("patch", "/status") {
 			reported = append(reported, kind.Plural+"."+kind.Group)

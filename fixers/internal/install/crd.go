@@ -46,9 +46,10 @@ func (r *Repo) CRDs() []CRD {
 // OwnResources lists the resources that the repository's CRDs define.
 func (r *Repo) OwnResources() []kube.Resource {
 	var own []kube.Resource
+	seen := map[kube.Resource]bool{}
 	for _, crd := range r.CRDs() {
-		if resource := (kube.Resource{Group: crd.Group, Plural: crd.Plural, Kind: crd.Kind}); !slices.Contains(own, resource) {
-			own = append(own, resource)
+		if resource := (kube.Resource{Group: crd.Group, Plural: crd.Plural, Kind: crd.Kind}); !seen[resource] {
+			seen[resource], own = true, append(own, resource)
 		}
 	}
 	return own

@@ -2,6 +2,7 @@ package install
 
 import (
 	"cmp"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -11,24 +12,37 @@ import (
 	"github.com/fixperms/fixperms/fixers/internal/yamldoc"
 )
 
+// A lastBuild is a kustomization's latest input, and what came of it.
+type lastBuild struct {
+	files map[string]string
+	docs  []*yamldoc.Doc
+	err   error
+}
+
 // read builds the kustomization, and ties each object to where it is written.
 func (kustomizeLayout) read(i *Install) *content {
 	structure, files := i.kustomization.readStructure(i.Repo)
 	if structure.renderErr != nil {
 		return structure
 	}
+	aside := i.kustomization.setRulesAside(i.Repo, files)
 	for name, content := range files {
 		files[name] = withoutSchemas(content) // they are most of the bytes, and of the time
 	}
-	result, err := i.render(render.Request{Kustomization: i.Path, Files: files})
-	if err != nil {
-		structure.renderErr = err
+	last := Once(i.Repo.original.Same(i), func(*Install) *lastBuild { return &lastBuild{} })
+	if !maps.Equal(last.files, files) {
+		result, err := i.render(render.Request{Kustomization: i.Path, Files: files})
+		*last = lastBuild{files, yamldoc.Split(i.Path, result.Files[""]), err}
+	}
+	if last.err != nil {
+		structure.renderErr = last.err
 		return structure
 	}
-	built := &content{rendered: true, patches: structure.patches, objects: objectsIn(yamldoc.Split(i.Path, result.Files[""]))}
+	built := &content{rendered: true, patches: structure.patches, objects: objectsIn(last.docs)}
 	for _, object := range built.objects {
 		object.rendered, object.built = true, true
 		if object.Kind != crdKind {
+			object.restoreRules(aside)
 			object.trace(structure)
 		}
 	}
@@ -97,7 +111,7 @@ func (o *Object) trace(structure *content) {
 // sameContent returns the one written object of a built one's kind, or the role with its rules.
 func (o *Object) sameContent(written []*Object) *Object {
 	rules := func(object *Object) (values []string) {
-		for node := range object.Node().Get("rules").All() {
+		for node := range object.Rules().All() {
 			values = append(values, node.Value())
 		}
 		return slices.Sorted(slices.Values(values))

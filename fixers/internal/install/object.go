@@ -23,6 +23,7 @@ type Object struct {
 
 	doc      *yamldoc.Doc
 	item     *yamldoc.Node // set where the object is an item of a list in doc
+	rules    *yamldoc.Node // set where a build had a stand-in for them
 	rendered bool
 	built    bool      // by kustomize
 	written  []*Object // for a rendered object, what may have produced it

@@ -19,6 +19,9 @@ import (
 	"github.com/fixperms/fixperms/fixers/plan"
 )
 
+// maxNodes bounds the YAML nodes that are parsed of one repository, which cost about 200 bytes each.
+const maxNodes = 1_000_000
+
 // A Repo is a repository's files and installs, with some edits made. It is not safe for concurrent use.
 type Repo struct {
 	*tree.Tree
@@ -29,7 +32,7 @@ type Repo struct {
 
 // shared is what does not depend on edits, or is cached by content.
 type shared struct {
-	ctx        context.Context
+	budget     yamldoc.Budget
 	policy     plan.Policy
 	original   *Repo
 	renderer   *render.Renderer
@@ -53,7 +56,7 @@ func Open(ctx context.Context, files fs.FS, policy plan.Policy) (*Repo, error) {
 	}
 	r := &Repo{Tree: listed, installs: map[*recipe]*Install{}, derived: memo{}}
 	r.shared = &shared{
-		ctx: ctx, policy: policy, original: r, renderer: render.New(ctx),
+		budget: yamldoc.Budget{Nodes: maxNodes}, policy: policy, original: r, renderer: render.New(ctx),
 		docs: map[fileVersion][]*yamldoc.Doc{}, contents: map[recipeVersion]*content{}, variants: map[variantKey]*recipe{},
 	}
 	return r, nil
@@ -76,11 +79,8 @@ func (r *Repo) Original() *Repo { return r.original }
 
 // Code returns the repository's Go code before any edit. Nothing is loaded until a question needs it.
 func (r *Repo) Code() *gocode.Code {
-	return Shared(r, func(original *Repo) *gocode.Code { return gocode.Open(r.ctx, original.Tree) })
+	return gocode.Of(r.original.Tree)
 }
-
-// Cancelled reports whether the plan's context has ended, so that a long loop may stop.
-func (r *Repo) Cancelled() bool { return r.ctx.Err() != nil }
 
 // Installs lists every install, live or not, in the order of their paths.
 func (r *Repo) Installs() []*Install {
@@ -125,7 +125,9 @@ func (r *Repo) Docs(name string) []*yamldoc.Doc {
 	docs, ok := r.docs[version]
 	if !ok {
 		docs = r.split(name, r.Text(name))
-		r.docs[version] = docs
+		if r.docs[version] = docs; version.edited == "" {
+			r.budget.Charge(docs)
+		}
 	}
 	return docs
 }

@@ -122,6 +122,11 @@ func (r *Repo) StandingOf(name string) (in string, standing Standing, why string
 	return in, standing, why
 }
 
+// IsExample reports whether the install's folder marks it as a sample or a part of the manual.
+func (i *Install) IsExample() bool {
+	return tree.HasFolder(i.file(), "samples", "sample", "examples", "example", "demo", "docs", "hack")
+}
+
 // AppliedByOperator reports whether a program of the repository writes the install's objects.
 func (i *Install) AppliedByOperator() bool {
 	return i.BuiltByCode || i.Standing == Operand || inProgram(i.file()) || tree.HasFolder(i.file(), "controllers")

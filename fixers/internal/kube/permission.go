@@ -57,8 +57,16 @@ func (p Permission) Rule() rbacv1.PolicyRule {
 
 // In reports whether the rules give the permission.
 func (p Permission) In(rules []rbacv1.PolicyRule) bool {
-	covered, _ := validation.Covers(rules, []rbacv1.PolicyRule{p.Rule()})
-	return covered
+	for n, rule := range rules {
+		mayCover := p.IsURL() || slices.ContainsFunc(rule.Resources, func(resource string) bool { return resource == p.Resource || strings.HasPrefix(resource, "*") })
+		if !mayCover {
+			continue
+		}
+		if covered, _ := validation.Covers(rules[n:n+1], []rbacv1.PolicyRule{p.Rule()}); covered {
+			return true
+		}
+	}
+	return false
 }
 
 // Permissions breaks rules into their single permissions.

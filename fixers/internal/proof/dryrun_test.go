@@ -28,7 +28,13 @@ func dryRun(t *testing.T, server creator, object *install.Object) error {
 	if err := object.Node().Decode(&plain.Object); err != nil {
 		return err
 	}
-	plain.SetNamespace("")
+	var rules []any
+	if err := object.Rules().Decode(&rules); err != nil {
+		return err
+	}
+	if plain.SetNamespace(""); rules != nil {
+		plain.Object["rules"] = rules
+	}
 	if plain.GetAPIVersion() == "" && strings.Contains(object.Kind, "Role") {
 		plain.SetAPIVersion(rbacv1.SchemeGroupVersion.String())
 	}
@@ -55,7 +61,7 @@ func TestTheAPIServerAcceptsEveryScenariosEditedObjects(t *testing.T) {
 		before, after := objectsOf(t, s.Files, p), objectsOf(t, scenario.Apply(s.Files, p), p)
 		for key, object := range after {
 			old := before[key]
-			if old != nil && (old.Node().Source() == object.Node().Source() || dryRun(t, server, old) != nil) {
+			if old != nil && (old.Node().Source() == object.Node().Source() && len(old.Rules().Items()) == 0 || dryRun(t, server, old) != nil) {
 				continue
 			}
 			if err := dryRun(t, server, object); err != nil {

@@ -1,11 +1,9 @@
 package rbac
 
 import (
-	"reflect"
 	"slices"
 
 	rbacv1 "k8s.io/api/rbac/v1"
-	"k8s.io/component-helpers/auth/rbac/validation"
 
 	"github.com/fixperms/fixperms/fixers/internal/kube"
 )
@@ -29,6 +27,11 @@ func Gains(before, after *Model) []Gain {
 func (a *Account) Beyond(other *Account) []Gain {
 	var gains []Gain
 	for _, h := range a.Holdings {
+		if other != nil && slices.ContainsFunc(other.Holdings, func(o Holding) bool {
+			return h.Within(o) && slices.EqualFunc(h.Role.Rules, o.Role.Rules, kube.SameRule)
+		}) {
+			continue
+		}
 		for _, p := range Uncovered(other.RulesOf(h.Within), h.Role.Rules) {
 			gains = append(gains, Gain{p, h})
 		}
@@ -38,21 +41,11 @@ func (a *Account) Beyond(other *Account) []Gain {
 
 // Uncovered returns what the rules give that the held ones do not.
 func Uncovered(held, rules []rbacv1.PolicyRule) []kube.Permission {
-	known := map[string]bool{}
-	for _, rule := range held {
-		known[rule.String()] = true
-	}
-	_, uncovered := validation.Covers(held, slices.DeleteFunc(slices.Clone(rules), func(r rbacv1.PolicyRule) bool { return known[r.String()] }))
-	return kube.Permissions(uncovered...)
+	index := kube.NewIndex(held)
+	return slices.DeleteFunc(kube.Permissions(slices.DeleteFunc(slices.Clone(rules), index.Holds)...), index.Gives)
 }
 
 // Shared counts the rules that stand, word for word, among the others too.
 func Shared(rules, others []rbacv1.PolicyRule) int {
-	count := 0
-	for _, rule := range rules {
-		if slices.ContainsFunc(others, func(other rbacv1.PolicyRule) bool { return reflect.DeepEqual(rule, other) }) {
-			count++
-		}
-	}
-	return count
+	return len(rules) - len(slices.DeleteFunc(slices.Clone(rules), kube.NewIndex(others).Holds))
 }

@@ -2,13 +2,13 @@ package rbac
 
 import (
 	"cmp"
-	"reflect"
 	"slices"
 	"strings"
 
 	rbacv1 "k8s.io/api/rbac/v1"
 
 	"github.com/fixperms/fixperms/fixers/internal/install"
+	"github.com/fixperms/fixperms/fixers/internal/kube"
 	"github.com/fixperms/fixperms/fixers/internal/tree"
 	"github.com/fixperms/fixperms/fixers/internal/yamldoc"
 )
@@ -29,7 +29,8 @@ func (r *Role) Lists() []*yamldoc.Node {
 // WrittenInPlace reports whether the role's own document holds all its rules as they are deployed.
 func (r *Role) WrittenInPlace() bool {
 	sources := r.Sources()
-	return len(sources) == 1 && len(r.Rules) > 0 && reflect.DeepEqual(ReadRules(sources[0].Get("rules")), r.Rules)
+	return len(sources) == 1 && len(r.Rules) > 0 && (r.Object != nil && r.Object.Rules().Is(sources[0].Get("rules")) && !sources[0].Doc().Templated() ||
+		slices.EqualFunc(ReadRules(sources[0].Get("rules")), r.Rules, kube.SameRule))
 }
 
 func (r *Role) findLists() []*yamldoc.Node {

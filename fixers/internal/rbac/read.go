@@ -28,7 +28,7 @@ func read(i *install.Install) *Model {
 		}
 	}
 	for _, object := range i.Objects(KindRole, KindClusterRole) {
-		role := &Role{Model: m, Kind: object.Kind, Name: object.Name(), WrittenName: object.WrittenName(), Rules: ReadRules(object.Node().Get("rules")), Object: object}
+		role := &Role{Model: m, Kind: object.Kind, Name: object.Name(), WrittenName: object.WrittenName(), Rules: ReadRules(object.Rules()), Object: object}
 		if role.Kind == KindRole {
 			role.Namespace = namespaceOf(object.Namespace())
 		}

@@ -102,6 +102,9 @@ func (s *store) resolveLinks(links []string) {
 }
 
 func (s *store) read(name string) (string, error) {
+	if err := s.ctx.Err(); err != nil { // this ends every loop over files
+		return "", err
+	}
 	s.mu.Lock()
 	content, ok := s.cache[name]
 	s.mu.Unlock()

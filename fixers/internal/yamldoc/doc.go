@@ -19,11 +19,44 @@ import (
 // MaxDepth is how deeply a document may nest.
 const MaxDepth = 200
 
+// MaxNodes bounds the nodes that are parsed of one file, and a Budget those of many.
+const MaxNodes = 400_000
+
+// A Budget counts down the nodes that may still be parsed of the files that share it.
+type Budget struct{ Nodes int }
+
+// Charge makes the documents' file draw on the budget.
+func (b *Budget) Charge(docs []*Doc) {
+	for _, doc := range docs {
+		doc.budget = b
+	}
+}
+
+// reserve takes the most nodes that the text can hold, before the parser allocates them.
+func (s *source) reserve(document string) error {
+	nodes := 1
+	for _, separator := range []string{"\n", ",", ": ", "[", "{", "- -"} {
+		nodes += strings.Count(document, separator)
+	}
+	if s.nodes+nodes > MaxNodes {
+		return fmt.Errorf("the file holds more than the limit of %d YAML nodes", MaxNodes)
+	}
+	if s.budget != nil && nodes > s.budget.Nodes {
+		return errors.New("the repository's files together hold more YAML nodes than the limit")
+	}
+	if s.nodes += nodes; s.budget != nil {
+		s.budget.Nodes -= nodes
+	}
+	return nil
+}
+
 // A source is the stretch of a file that holds a stream of documents.
 type source struct {
 	path, content string
 	start, end    int
 	template      *template
+	nodes         int
+	budget        *Budget
 }
 
 // A Doc is one YAML document. It is parsed on first use, and is not safe for concurrent use.
@@ -159,6 +192,9 @@ func (d *Doc) Err() error {
 func (d *Doc) parse() {
 	if strings.Count(d.Text(), "\r") != strings.Count(d.Text(), "\r\n") {
 		d.err = errors.New("a line ends in a carriage return alone, where LF or CRLF is needed")
+		return
+	}
+	if d.err = d.reserve(d.Text()); d.err != nil {
 		return
 	}
 	var plainErr error

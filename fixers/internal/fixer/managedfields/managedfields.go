@@ -11,6 +11,7 @@ import (
 	"github.com/fixperms/fixperms/fixers/internal/fixer"
 	"github.com/fixperms/fixperms/fixers/internal/fixer/managedfields/applies"
 	"github.com/fixperms/fixperms/fixers/internal/report"
+	"github.com/fixperms/fixperms/fixers/internal/text"
 	"github.com/fixperms/fixperms/fixers/plan"
 )
 
@@ -96,8 +97,12 @@ func audit(env fixer.Env) []fixer.Failure {
 	_, flows := applies.Find(env.Repo.Tree)
 	for _, flow := range flows {
 		add(flowKey(flow), func(env fixer.Env, p fixer.Proposal) fixer.Proposal {
-			_, current := applies.Find(env.Repo.Tree)
-			current = slices.DeleteFunc(current, func(f applies.Flow) bool { return flowKey(f) != flowKey(flow) })
+			other := func(f applies.Flow) bool { return flowKey(f) != flowKey(flow) }
+			current := slices.DeleteFunc(slices.Clone(flows), other)
+			if slices.ContainsFunc(current, func(f applies.Flow) bool { return isOutdated(env, f) }) {
+				_, current = applies.Find(env.Repo.Tree)
+				current = slices.DeleteFunc(current, other)
+			}
 			if slices.ContainsFunc(current, isDangerous) {
 				return declineDanger(p, current)
 			}
@@ -109,3 +114,9 @@ func audit(env fixer.Env) []fixer.Failure {
 }
 
 func flowKey(f applies.Flow) string { return f.Read.Path + " " + f.Function }
+
+// isOutdated reports whether an earlier edit has changed a file of the flow, so that it must be found again.
+func isOutdated(env fixer.Env, f applies.Flow) bool {
+	edited := func(name string) bool { return env.Repo.Edited()[name] != "" }
+	return edited(f.Read.Path) || edited(f.Apply.Path) || slices.ContainsFunc(f.Edits, func(e text.Edit) bool { return edited(e.Path) })
+}

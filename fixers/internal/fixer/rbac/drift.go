@@ -59,7 +59,7 @@ func (d drift) request(env fixer.Env, account *rbac.Account) grant.Request {
 	if d.clusterWide && slices.ContainsFunc(account.Holdings, func(h rbac.Holding) bool { return h.ClusterWide && !h.Role.SinglePurpose() }) {
 		request.Scope = grant.Cluster
 	}
-	held := kube.Unnamed(account.RulesInAnyMode()) // objects' names differ from copy to copy
+	held := kube.NewIndex(kube.Unnamed(account.RulesInAnyMode())) // objects' names differ from copy to copy
 	for _, h := range d.source.Holdings {
 		if h.ClusterWide != d.clusterWide || !h.ClusterWide && !h.AtHome() || h.Role.Builtin() || h.Role.SinglePurpose() {
 			continue
@@ -75,7 +75,7 @@ func (d drift) request(env fixer.Env, account *rbac.Account) grant.Request {
 			}
 			for _, p.Verb = range verbs {
 				unreachable := request.Scope != grant.Cluster && env.Repo.ScopeOf(p.Group, p.Resource) == kube.ClusterScoped
-				if !p.In(held) && !unreachable && grant.Permitted(env.Policy, p) && plausible(p) {
+				if !held.Gives(p) && !unreachable && grant.Permitted(env.Policy, p) && plausible(p) {
 					request.Add(grant.Need{Permission: p, Why: why})
 				}
 			}
