@@ -68,12 +68,18 @@ func retireReleases(r *Repo, recipes []*recipe) {
 		}
 	}
 	heads := channelHeads(r)
-	outputs := map[string][]string{}
+	commands := map[string][]build.Command{}
 	for _, one := range releases {
-		if one.stillWritten(r, outputs) {
+		folder := path.Base(path.Dir(one.stem + "x"))
+		if _, known := commands[folder]; !known && folder != "." {
+			commands[folder] = build.Commands(r.Tree, folder+"/")
+		}
+		if one.stillWritten(commands[folder]) {
 			continue
 		}
-		if at := slices.IndexFunc(current, func(c release) bool { return c.supersedes(r, one) }); at >= 0 {
+		if source := one.copiedFrom(commands[folder], current); source != "" {
+			one.retire("It is a released version, which the build copies from " + text.Code(source) + ".")
+		} else if at := slices.IndexFunc(current, func(c release) bool { return c.supersedes(r, one) }); at >= 0 {
 			one.retire("It is a released version; " + text.Code(current[at].Path) + " is the current one.")
 		} else if latest := higher(newest[one.series], newest[one.shelf()]); latest != one.version {
 			one.retire("It is a released version; " + text.Code(latest[1:]) + " is the current one.")
@@ -84,17 +90,24 @@ func retireReleases(r *Repo, recipes []*recipe) {
 	}
 }
 
-// stillWritten reports whether the build writes this very version, as where a Makefile copies the
-// bundle to a folder named after its VERSION. outputs caches what the build writes, by folder.
-func (c release) stillWritten(r *Repo, outputs map[string][]string) bool {
-	folder := path.Base(path.Dir(c.stem + "x"))
-	if _, known := outputs[folder]; !known && c.ByOLM && folder != "." {
-		outputs[folder] = nil
-		for _, command := range build.Commands(r.Tree, folder+"/") {
-			outputs[folder] = append(outputs[folder], command.Outputs()...)
+// stillWritten reports whether the build writes this very version of a bundle, as where a Makefile
+// copies one to a folder named after its VERSION.
+func (c release) stillWritten(commands []build.Command) bool {
+	return c.ByOLM && slices.ContainsFunc(commands, func(command build.Command) bool {
+		return slices.ContainsFunc(command.Outputs(), func(output string) bool { return len(output) > len(c.stem) && tree.Inside(c.Path, output) })
+	})
+}
+
+// copiedFrom returns the install without a version that the build copies to make such a release, if any.
+func (c release) copiedFrom(commands []build.Command, current []release) string {
+	for _, command := range commands {
+		from, to, copies := command.Copies()
+		at := slices.IndexFunc(current, func(source release) bool { return !source.ByOLM && from != "." && tree.Inside(source.Path, from) })
+		if copies && at >= 0 && len(to) > len(c.stem) && strings.HasPrefix(to, strings.TrimSuffix(c.stem, "v")) {
+			return current[at].Path
 		}
 	}
-	return c.ByOLM && slices.ContainsFunc(outputs[folder], func(output string) bool { return len(output) > len(c.stem) && tree.Inside(c.Path, output) })
+	return ""
 }
 
 func higher(a, b string) string {

@@ -1,8 +1,8 @@
 // Package scenario reads the txtar files in testdata/scenarios, each a small repository with a
 // report and the plan that it must get.
 //
-// The comment says what the scenario shows. Its lines `install: X`, `owner: X`, `container: X` and
-// `path: X` are hints, `audit: NAME` runs an audit, and `ignore: GLOB`, `live: GLOB`,
+// The comment says what the scenario shows. Its lines `install: X`, `owner: X`, `container: X`,
+// `path: X` and `verbs: X` are hints, `audit: NAME` runs an audit, and `ignore: GLOB`, `live: GLOB`,
 // `allow: GROUP RESOURCE VERB [cluster]` and `deny: GROUP RESOURCE [VERB]` are policy ("core" is
 // the core group). The file "report" is the report, "expect" what must come of it (see
 // [Scenario.Verify]) and "want" the whole plan as last recorded; the rest is the repository.
@@ -63,7 +63,7 @@ func Read(tb testing.TB, path string) *Scenario {
 
 func (s *Scenario) set(key, value string) {
 	hints, policy := &s.Options.Hints, &s.Options.Policy
-	if hint := map[string]*string{"install": &hints.Install, "owner": &hints.Owner, "container": &hints.Container, "path": &hints.Path}[key]; hint != nil {
+	if hint := map[string]*string{"install": &hints.Install, "owner": &hints.Owner, "container": &hints.Container, "path": &hints.Path, "verbs": &hints.Verbs}[key]; hint != nil {
 		*hint = value
 	}
 	if list := map[string]*[]string{"audit": &s.Audits, "ignore": &policy.Ignore, "live": &policy.Live}[key]; list != nil {
