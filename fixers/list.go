@@ -10,6 +10,7 @@ import (
 	"github.com/fixperms/fixperms/fixers/internal/fixer/podsecurity"
 	"github.com/fixperms/fixperms/fixers/internal/fixer/rbac"
 	"github.com/fixperms/fixperms/fixers/internal/fixer/selectors"
+	"github.com/fixperms/fixperms/fixers/internal/fixer/volume"
 )
 
 // all lists the fixers. One that claims part of a report hides it from those below it, so rbac,
@@ -18,6 +19,7 @@ var all = []fixer.Fixer{
 	selectors.Fixer,
 	finalizers.Fixer,
 	emptydir.Fixer,
+	volume.Fixer,
 	podsecurity.Fixer,
 	managedfields.Fixer,
 	rbac.Fixer,

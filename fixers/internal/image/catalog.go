@@ -5,28 +5,35 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/fixperms/fixperms/fixers/internal/tree"
 )
 
 // A Catalog is the images that a repository builds.
-type Catalog struct{ builds []build }
+type Catalog struct {
+	candidates []candidate
+	// tagged maps an image's name to the Dockerfiles that the build files make it from.
+	tagged func() map[string][]string
+}
 
-type build struct {
+type candidate struct {
 	*Dockerfile
 	names []string // what the image is likely called
 }
 
 var (
 	dockerfileName = regexp.MustCompile(`(?i)^(?:(.+)\.)?(?:docker|container)file(?:[._-](.+))?$`)
+	templateSuffix = regexp.MustCompile(`\.(in|j2|te?mpl|template|tpl)$`)
 	projectName    = regexp.MustCompile(`(?m)^module\s+\S*?([^/\s]+)(?:/v\d+)?\s*$|^ {0,4}"name":\s*"(?:@[^/"]+/)?([^"]+)"|^name\s*=\s*"([^"]+)"`)
 )
 
 // Open reads the repository's Dockerfiles, but for those of tests, development and OLM bundles.
 func Open(files *tree.Tree) Catalog {
 	var catalog Catalog
+	var paths []string
 	for _, name := range files.Paths() {
-		base := path.Base(name)
+		base := templateSuffix.ReplaceAllString(path.Base(name), "")
 		if !strings.Contains(base, "erfile") || tree.IsTest(name) || tree.HasFolder(name, ".devcontainer", "examples", "docs") {
 			continue
 		}
@@ -34,12 +41,13 @@ func Open(files *tree.Tree) Catalog {
 		if parts == nil || strings.HasSuffix(base, "ignore") || strings.Contains(files.Text(name), "operators.operatorframework.io") {
 			continue
 		}
-		found := build{Dockerfile: Parse(name, files.Text(name)), names: []string{parts[1] + parts[2]}}
+		found := candidate{Dockerfile: Parse(name, files.Text(name)), names: []string{parts[1] + parts[2]}}
 		if found.names[0] == "" {
 			found.names = folderNames(files, path.Dir(name))
 		}
-		catalog.builds = append(catalog.builds, found)
+		catalog.candidates, paths = append(catalog.candidates, found), append(paths, name)
 	}
+	catalog.tagged = sync.OnceValue(func() map[string][]string { return tagged(files, paths) })
 	return catalog
 }
 
@@ -60,38 +68,45 @@ func folderNames(files *tree.Tree, folder string) []string {
 // Builder returns the Dockerfile of an image that is run with the command, or nil where the
 // repository has none or several fit equally well.
 func (c Catalog) Builder(reference string, command []string) *Dockerfile {
-	if Sidecar(reference) || Toolbox(reference) || OfficialServer(reference) {
+	if len(c.candidates) == 0 || Sidecar(reference) || Toolbox(reference) || OfficialServer(reference) {
 		return nil
 	}
-	var best *Dockerfile
-	bestFit := 0
-	for _, candidate := range c.builds {
-		switch fit := candidate.fit(reference, command); {
-		case fit > bestFit:
-			best, bestFit = candidate.Dockerfile, fit
-		case fit == bestFit:
-			best = nil
+	name := Name(reference)
+	// The first fact that holds of any Dockerfile picks those, and the later ones narrow them down.
+	facts := []func(candidate) bool{
+		func(b candidate) bool { return slices.Contains(b.names, name) },
+		func(b candidate) bool { return slices.Contains(c.tagged()[name], b.Path) },
+		func(b candidate) bool { return slices.Contains(b.Programs(), name) },
+		func(b candidate) bool { return b.runs(command) },
+	}
+	kept, linked := c.candidates, false
+	narrow := func(fact func(candidate) bool) {
+		if linked && len(kept) == 1 {
+			return
+		}
+		if holding := slices.DeleteFunc(slices.Clone(kept), func(b candidate) bool { return !fact(b) }); len(holding) > 0 {
+			kept, linked = holding, true
 		}
 	}
-	return best
+	for _, fact := range facts {
+		narrow(fact)
+	}
+	if linked || Placeholder(reference) {
+		narrow(candidate.usual)
+	}
+	if !linked || len(kept) > 1 {
+		return nil
+	}
+	return kept[0].Dockerfile
 }
 
-func (b build) fit(reference string, command []string) int {
-	fit, programs := 0, b.Programs()
-	usual := slices.Contains([]string{"Dockerfile", "Containerfile", "build/Dockerfile"}, b.Path)
-	if slices.Contains(b.names, Name(reference)) {
-		fit += 8
-	}
-	if slices.Contains(programs, Name(reference)) {
-		fit += 4
-	}
-	if len(command) > 0 && slices.Contains(programs, path.Base(command[0])) && !interpreter.MatchString(path.Base(command[0])) {
-		fit += 4
-	}
-	if usual && (fit > 0 || Placeholder(reference)) {
-		fit += 2
-	}
-	return fit
+func (b candidate) runs(command []string) bool {
+	return len(command) > 0 && slices.Contains(b.Programs(), path.Base(command[0])) && !interpreter.MatchString(path.Base(command[0]))
+}
+
+// usual reports whether the file is where a project keeps the Dockerfile of its main image.
+func (b candidate) usual() bool {
+	return slices.Contains([]string{"Dockerfile", "Containerfile", "build/Dockerfile"}, templateSuffix.ReplaceAllString(b.Path, ""))
 }
 
 var interpreter = regexp.MustCompile(`^((ba|a|da)?sh|python[\d.]*|java|node|npm|ruby|tini|dumb-init|env)$`)

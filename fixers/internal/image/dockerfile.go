@@ -18,6 +18,10 @@ type Dockerfile struct {
 	// Base is the outside image that the stages start from.
 	Base         string
 	Instructions []Instruction
+
+	content string
+	// from is where the last FROM instruction ends.
+	from int
 }
 
 // An Instruction is one step of a build.
@@ -38,7 +42,7 @@ var continuation = regexp.MustCompile(`\\[ \t]*\r?\n(?:[ \t]*(?:#[^\n]*)?\r?\n)*
 
 // Parse reads a Dockerfile with its default build arguments.
 func Parse(name, content string) *Dockerfile {
-	file, stages, variables := &Dockerfile{Path: name}, map[string]*Dockerfile{}, map[string]string{}
+	file, stages, variables := &Dockerfile{Path: name, content: content}, map[string]*Dockerfile{}, map[string]string{}
 	scriptEnd := 0
 	for _, at := range instruction.FindAllStringSubmatchIndex(content, -1) {
 		if at[0] < scriptEnd {
@@ -47,6 +51,7 @@ func Parse(name, content string) *Dockerfile {
 		if found := hereDocument.FindStringSubmatch(content[at[4]:at[5]]); found != nil {
 			scriptEnd = at[1] + strings.Index(content[at[1]:], "\n"+found[1])
 			at[5] = max(at[5], scriptEnd)
+			at[1] = max(at[1], min(scriptEnd+len("\n"+found[1]), len(content)))
 		}
 		step := Instruction{Keyword: strings.ToUpper(content[at[2]:at[3]]), Line: text.Line(content, at[2]), Start: at[2], End: at[1], WorkDir: file.WorkDir()}
 		step.Args = expand(strings.TrimSpace(continuation.ReplaceAllString(content[at[4]:at[5]], " ")), variables)
@@ -56,7 +61,7 @@ func Parse(name, content string) *Dockerfile {
 		}
 		switch step.Keyword {
 		case "FROM":
-			file = &Dockerfile{Path: name, Base: words[0]}
+			file = &Dockerfile{Path: name, Base: words[0], content: content, from: step.End}
 			if earlier := stages[strings.ToLower(words[0])]; earlier != nil {
 				file.Base, file.Instructions = earlier.Base, slices.Clone(earlier.Instructions)
 			}

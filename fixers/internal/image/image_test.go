@@ -4,6 +4,7 @@ import (
 	"testing"
 	"testing/fstest"
 
+	"github.com/fixperms/fixperms/fixers/internal/text"
 	"github.com/fixperms/fixperms/fixers/internal/tree"
 )
 
@@ -76,6 +77,48 @@ func TestFills(t *testing.T) {
 	} {
 		if _, got := Parse("Dockerfile", "FROM alpine\n"+c.steps).Fills(files, c.folder); got != c.want {
 			t.Errorf("%q at %s: got %t", c.steps, c.folder, got)
+		}
+	}
+}
+
+func TestBuildFilesTieImagesToDockerfiles(t *testing.T) {
+	catalog := Open(open(t, map[string]string{
+		"Dockerfile":               "FROM scratch\n",
+		"docker/Dockerfile-server": "FROM scratch\n",
+		"docker/Dockerfile-tool":   "FROM scratch\n",
+		"docker/Dockerfile-web":    "FROM scratch\n",
+		"Makefile":                 "IMG ?= example/till:1\nall:\n\t$(TOOL) build -t ${IMG} .\n\tdocker build -f docker/Dockerfile-tool --tag=example/knife .\n",
+		".github/workflows/release.yml": `steps:
+- name: Server
+  run: ./publish.sh -d "Dockerfile-server" registry.example/acme/shop
+- uses: docker/build-push-action@v6
+  with:
+    file: ./docker/Dockerfile-web
+    tags: ${{ env.REGISTRY }}/window:${{ github.sha }}
+`,
+	}))
+	for name, want := range map[string]string{
+		"till": "Dockerfile", "knife": "docker/Dockerfile-tool", "shop": "docker/Dockerfile-server", "window": "docker/Dockerfile-web", "other": "",
+	} {
+		got := ""
+		if file := catalog.Builder("example/"+name+":2", nil); file != nil {
+			got = file.Path
+		}
+		if got != want {
+			t.Errorf("%s: got %q, want %q", name, got, want)
+		}
+	}
+}
+
+func TestRunAsEndsTheLastStage(t *testing.T) {
+	for before, after := range map[string]string{
+		"FROM scratch\nCOPY a /\nCMD [\"/a\"]\n": "FROM scratch\nCOPY a /\nUSER 7\nCMD [\"/a\"]\n",
+		"FROM alpine AS a\nRUN true\nFROM a\n":   "FROM alpine AS a\nRUN true\nFROM a\nUSER 7\n",
+		"FROM alpine\nRUN <<EOT\ntrue\nEOT\n":    "FROM alpine\nRUN <<EOT\ntrue\nEOT\nUSER 7\n",
+		"FROM alpine\nRUN true \\\n  && false\n": "FROM alpine\nRUN true \\\n  && false\nUSER 7\n",
+	} {
+		if got, err := text.Apply(before, []text.Edit{Parse("Dockerfile", before).RunAs("7")}); err != nil || got != after {
+			t.Errorf("%q: got %q, %v", before, got, err)
 		}
 	}
 }

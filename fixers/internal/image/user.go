@@ -36,7 +36,7 @@ func UserOf(reference string, file *Dockerfile) User {
 	step := steps[len(steps)-1]
 	name, _, _ := strings.Cut(strings.Trim(step.Args, `"'`), ":")
 	switch {
-	case strings.Contains(name, "$"):
+	case strings.ContainsAny(name, "${@%"):
 		return User{}
 	case name == "root":
 		return User{ID: "0", Step: step}
@@ -62,9 +62,9 @@ func (d *Dockerfile) idOf(name string, added *regexp.Regexp) string {
 	}
 	switch {
 	case name == "nobody" || name == "nogroup":
-		return "65534"
+		return nobody
 	case name == "nonroot" && (strings.Contains(d.Base, "distroless") || strings.Contains(d.Base, "chainguard")):
-		return "65532"
+		return Unprivileged
 	case name == "node" && Name(d.Base) == "node":
 		return "1000"
 	}
@@ -81,4 +81,26 @@ func (d *Dockerfile) Numbered(user User) text.Edit {
 		written += ":" + group
 	}
 	return text.Edit{Path: d.Path, Start: user.Step.Start + len("USER"), End: user.Step.End, Text: " " + written}
+}
+
+const (
+	// Unprivileged is the user of distroless and of kubebuilder's images.
+	Unprivileged = "65532"
+	nobody       = "65534"
+)
+
+// ConventionalID returns the number that images give a user of that name by convention, or nothing.
+func ConventionalID(name string) string {
+	return map[string]string{"nobody": nobody, "nonroot": Unprivileged}[name]
+}
+
+// RunAs returns the edit that ends the build as that user, above the instructions that start the program.
+func (d *Dockerfile) RunAs(id string) text.Edit {
+	end := d.from
+	for _, step := range d.Instructions {
+		if step.Keyword != "ENTRYPOINT" && step.Keyword != "CMD" {
+			end = max(end, step.End)
+		}
+	}
+	return text.InsertLines(d.Path, d.content, end, "USER "+id)
 }

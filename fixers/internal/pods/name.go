@@ -74,13 +74,14 @@ func (c *Container) Fit(name string) int { return c.Pod.fit(c.Name, name) }
 
 // fit compares a name in a report with one in which the installer may choose some parts.
 func (p *Pod) fit(deployed, reported string) int {
-	if deployed == reported || p.Install.Label(deployed) == reported {
-		return Possible + 2*len(reported)
+	fixed, ok := names.Fit(deployed, p.Install.ChartName(), reported)
+	switch {
+	case !ok:
+		return Impossible
+	case fixed == len(reported): // the repository accounts for all of it
+		return Possible + 2*fixed
 	}
-	if fixed, ok := names.Fit(deployed, p.Install.ChartName(), reported); ok {
-		return Possible + fixed
-	}
-	return Impossible
+	return Possible + fixed
 }
 
 // Needles returns parts of the name that the files of its install are likely to hold.

@@ -22,8 +22,6 @@ type Pod struct {
 	Install *install.Install
 	// Containers has the ordinary containers, and then the init containers.
 	Containers []*Container
-
-	words []string // of its name, sorted, less those that any operator's name may hold
 }
 
 // A Container is one container of a Pod, as deployed.
@@ -43,7 +41,7 @@ func Of(in *install.Install) []*Pod {
 		for _, template := range pod.unappliedPatches() {
 			pod.addContainers(template)
 		}
-		if pod.words = telling(pod.Label()); len(pod.Containers) > 0 && !pod.sparePatch() {
+		if len(pod.Containers) > 0 && !pod.sparePatch() {
 			all = append(all, pod)
 		}
 	}
@@ -109,8 +107,7 @@ func (p *Pod) Container(name string) *Container {
 
 // Incidental reports whether the pod is an example or a test, and so no part of the product.
 func (p *Pod) Incidental() bool {
-	return tree.IsTest(p.Object.Path) || tree.HasFolder(p.Object.Path, "samples", "sample", "examples", "example", "demo", "docs", "hack") ||
-		strings.Contains(p.Object.Node().Get("metadata", "annotations", "helm.sh/hook").Value(), "test")
+	return IsIncidental(p.Object.Path) || strings.Contains(p.Object.Node().Get("metadata", "annotations", "helm.sh/hook").Value(), "test")
 }
 
 // Within reports whether the pod belongs to what an `install` hint names.
@@ -199,4 +196,13 @@ func VolumeType(volume *yamldoc.Node) string {
 		}
 	}
 	return ""
+}
+
+// Windows reports whether the pod declares that system, and so may set no field that is only for Linux.
+func (p *Pod) Windows() bool { return p.Spec().Get("os", "name").Value() == "windows" }
+
+// ForOpenShift reports whether the pod is packaged for OpenShift, which refuses a fixed user or group.
+func (p *Pod) ForOpenShift() bool {
+	return p.Install.ByOLM || p.Kind == "DeploymentConfig" || strings.Contains(strings.ToLower(p.Install.Path+p.Object.Path), "openshift") ||
+		len(p.Install.Objects("Route", "SecurityContextConstraints", "ImageStream")) > 0
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fixperms/fixperms/fixers/internal/copies"
 	"github.com/fixperms/fixperms/fixers/internal/install"
 	"github.com/fixperms/fixperms/fixers/internal/yamldoc"
 )
@@ -17,6 +18,10 @@ type Survey struct {
 	Pods []*Pod
 
 	read, unread []*install.Install
+	// groups are the copies among linked, which is Pods as they last were.
+	linked   []*Pod
+	groups   [][]*profile
+	accounts *copies.Survey
 }
 
 // Look reads the live installs. Where there are too many to render, it takes those that the hint
@@ -89,7 +94,7 @@ func (s *Survey) AddOptional(needles ...string) {
 			continue
 		}
 		for _, node := range s.switchedOff(in, needles) {
-			for _, mode := range in.Modes(node) {
+			for _, mode := range in.Modes(append(comparisons(in, []*yamldoc.Node{node}), node)...) {
 				if renders++; renders > mostRenders {
 					return
 				}

@@ -35,7 +35,7 @@ func audit(env fixer.Env) []fixer.Failure {
 				continue
 			}
 			why := cmp.Or(whyNeeded(c, programs), mountedElsewhere(survey, c))
-			if why == "" {
+			if why == "" || pods.Generated(pod.Install, pod.Object.Path) || pods.CommentedOut(env.Repo, pod.Object.Path) {
 				continue
 			}
 			for _, other := range survey.Copies(pod) {
@@ -69,7 +69,7 @@ func whyNeeded(c *pods.Container, programs *programs) string {
 func mountedElsewhere(survey *pods.Survey, c *pods.Container) string {
 	for _, pod := range survey.Copies(c.Pod) {
 		if other := c.In(pod); other != nil {
-			if m := mountOver(other, "/tmp"); m != nil && m.volume == "emptyDir" {
+			if m := mountOver(other, "/tmp"); m != nil && m.Volume == "emptyDir" {
 				at := other.Copy("", "")
 				return "its copy at " + text.Place(at.Path, at.Line) + " has an emptyDir there"
 			}

@@ -19,10 +19,11 @@ type language struct {
 
 var (
 	golang    = &language{name: "Go", wording: regexp.MustCompile(`(open|mkdir|at|chmod|chown|remove|rename|symlink) [^\n]*: read-only file system`)}
+	java      = &language{"Java", regexp.MustCompile(`java\.n?io\.`), regexp.MustCompile(`\b(java|\w*jdk|jre|temurin)\b`)}
 	languages = []*language{
 		{"Node.js", regexp.MustCompile(`EROFS: read-only`), regexp.MustCompile(`\b(node(js)?|npm|yarn|pnpm)\b`)},
 		{"Python", regexp.MustCompile(`\[Errno 30\]|No usable temporary`), regexp.MustCompile(`\b(python[\d.]*|gunicorn|uvicorn|celery|ansible)\b`)},
-		{"Java", regexp.MustCompile(`java\.n?io\.`), regexp.MustCompile(`\b(java|\w*jdk|jre|temurin)\b`)},
+		java,
 		{"Ruby", regexp.MustCompile(`Errno::EROFS|system @ |could not find a temporary`), regexp.MustCompile(`\b(ruby|rails|bundle|puma)\b`)},
 		golang,
 	}

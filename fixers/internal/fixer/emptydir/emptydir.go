@@ -6,6 +6,7 @@ import (
 	"path"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/fixperms/fixperms/fixers/internal/fixer"
 	"github.com/fixperms/fixperms/fixers/internal/image"
@@ -48,7 +49,9 @@ func (w write) propose(env fixer.Env) fixer.Proposal {
 	if writer == nil {
 		return p
 	}
-	if w.temporary {
+	if w.temporary && w.language == java {
+		w.path = javaFolder(writer, writer.Dockerfile(s.images))
+	} else if w.temporary {
 		w.path = cmp.Or(temporaryFolder(writer), w.path)
 	}
 	if !path.IsAbs(w.path) {
@@ -70,24 +73,51 @@ func temporaryFolder(c *pods.Container) string {
 	return ""
 }
 
+var javaProperty = regexp.MustCompile(`-Djava\.io\.tmpdir=["']?(/[\w./-]+)(?:$|[\s"',])`)
+
+// javaFolder returns the container's java.io.tmpdir. Java takes no notice of TMPDIR.
+func javaFolder(c *pods.Container, file *image.Dockerfile) string {
+	settings := []string{c.Settings()}
+	for _, step := range file.All("ENV", "ENTRYPOINT", "CMD") {
+		settings = append(settings, step.Args)
+	}
+	if found := javaProperty.FindStringSubmatch(strings.Join(settings, "\n")); found != nil {
+		return path.Clean(found[1])
+	}
+	return "/tmp"
+}
+
 // cure mounts a folder for the write in every copy of the container that lacks one.
 func (w write) cure(env fixer.Env, p fixer.Proposal, survey *pods.Survey, writer *pods.Container, images image.Catalog) fixer.Proposal {
 	folder := cmp.Or(env.Hints.Path, w.folder())
 	p.Cause = folder + " " + writer.Pod.Label() + "/" + writer.Label()
 	var lacking []*pods.Container
+	var optional *mount
 	for _, pod := range survey.AllCopies(writer.Pod) {
 		c := writer.In(pod)
 		if c == nil {
 			continue
 		}
-		switch m := mountOver(c, w.path); {
+		m := mountOver(c, w.path)
+		if m == nil {
+			m = optionalMountOver(c, w.path)
+		}
+		switch {
 		case m == nil:
 			lacking = append(lacking, c)
-		case m.writable():
-			p.Copies = append(p.Copies, c.Copy(plan.Right, "It already mounts "+m.String()+"."))
-		default:
+		case !m.writable():
+			p.Cause = w.firstUnder(m).folder() + " " + writer.Pod.Label() + "/" + writer.Label()
 			return m.decline(p, w.path)
+		case m.Container != c:
+			optional = m
+			p.Copies = append(p.Copies, c.Copy(plan.LeftAlone, "It mounts "+m.String()+", and a second mount there would clash with that one or hide it."))
+		default:
+			p.Copies = append(p.Copies, c.Copy(plan.Right, "It already mounts "+m.String()+"."))
 		}
+	}
+	if len(lacking) == 0 && optional != nil {
+		p.Next = []string{"Install the chart" + optional.Condition() + ", or make that mount follow `readOnlyRootFilesystem`."}
+		return p.Decline(plan.AlreadyRight, "The mount exists behind a condition: "+optional.Place()+" gives the container "+optional.String()+". No second one is added.")
 	}
 	if len(lacking) == 0 {
 		p.Next = []string{"Compare the pod that failed with these copies: it may come from an older release, from other values, or from a package that is kept elsewhere."}
@@ -100,7 +130,7 @@ func (w write) cure(env fixer.Env, p fixer.Proposal, survey *pods.Survey, writer
 		}
 	}
 	p.Title = "Mount an emptyDir at " + text.Code(folder) + " in " + text.Code(writer.Label())
-	p.Diagnosis = append(p.Diagnosis, whyReadOnly(lacking)+" An emptyDir at "+text.Code(folder)+" makes that folder writable and leaves the rest read-only.")
+	p.Diagnosis = append(p.Diagnosis, w.remedy(lacking, folder))
 	p.Steps, p.Copies = mountSteps(lacking, folder), append(p.Copies, survey.Retired(writer.Pod)...)
 	if folder != "/tmp" {
 		p.Warnings = append(p.Warnings, "What is written to "+text.Code(folder)+" is lost when the pod is replaced.")
@@ -118,11 +148,16 @@ func readOnlyRoot(c *pods.Container) bool {
 	return c.Security("readOnlyRootFilesystem").Value() == "true"
 }
 
-func whyReadOnly(containers []*pods.Container) string {
-	if slices.ContainsFunc(containers, readOnlyRoot) {
-		return "The container sets `readOnlyRootFilesystem`."
+// remedy says in prose why the write failed, and what the mount does about it.
+func (w write) remedy(containers []*pods.Container, folder string) string {
+	effect := " An emptyDir at " + text.Code(folder) + " makes that folder writable and leaves the rest read-only."
+	switch {
+	case w.denied:
+		return "The folder is part of the image, and the user that the container runs as may not write it. Any user may write an emptyDir at " + text.Code(folder) + "."
+	case slices.ContainsFunc(containers, readOnlyRoot):
+		return "The container sets `readOnlyRootFilesystem`." + effect
 	}
-	return "No manifest sets `readOnlyRootFilesystem` on the container, but an SCC, a policy or the installer can."
+	return "No manifest sets `readOnlyRootFilesystem` on the container, but an SCC, a policy or the installer can." + effect
 }
 
 var mountsInValues = regexp.MustCompile(`\.Values\.[\w.]*[vV]olumeMounts`)

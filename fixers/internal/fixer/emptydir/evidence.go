@@ -57,7 +57,7 @@ func (s *search) weigh(c *pods.Container) suspect {
 	note(slices.Contains(tellingWords(strings.ReplaceAll(s.line, s.path, "")), image.Name(c.Image)), weak, "the error names its image")
 	note(s.program == "mktemp" && strings.Contains(settings, "mktemp"), fair, "its command calls `mktemp`")
 	if m := mountOver(c, s.path); m != nil {
-		note(!m.writable(), fair, "it has a mount at "+text.Code(m.path))
+		note(!m.writable(), fair, "it has a mount at "+text.Code(m.Path))
 	}
 	if at := slices.IndexFunc(tellingPaths(s.path), func(p string) bool { return strings.Contains(settings, p) }); at >= 0 {
 		note(true, fair+max(weak-at, 0), "its settings name "+text.Code(tellingPaths(s.path)[at]))

@@ -18,10 +18,12 @@ var (
 	lasting     = regexp.MustCompile(`(?i)/(data|db|database|storage|uploads?|backups?|pgdata)$|^/data/|^/var/lib/(mysql|postgresql|mongo|redis|etcd)`)
 	kernel      = regexp.MustCompile(`^/(sys|proc|dev)(/|$)`)
 	credentials = regexp.MustCompile(`^/(var/)?run/secrets/`)
-	system      = regexp.MustCompile(`^/((usr|usr/local)/?)?(s?bin|lib|lib64|share)?$|^/(etc|opt|var|var/lib|home)$`)
-	fileName    = regexp.MustCompile(`[^/]\.[a-z]{2,6}$`)
-	code        = regexp.MustCompile(`/(__pycache__|node_modules)$`)
-	random      = regexp.MustCompile(`\d{5,}|X{6}|[0-9a-f]{8}[0-9a-f-]*`)
+	// projection matches the link, and the timestamped folder, through which the kubelet swaps a volume's files.
+	projection = regexp.MustCompile(`/\.\.(data|\d{4}_\d\d_\d\d_[\d_.]+)(/|$)`)
+	system     = regexp.MustCompile(`^/((usr|usr/local)/?)?(s?bin|lib|lib64|share)?$|^/(etc|opt|var|var/lib|home)$`)
+	fileName   = regexp.MustCompile(`[^/]\.[a-z]{2,6}$`)
+	code       = regexp.MustCompile(`/(__pycache__|node_modules)$`)
+	random     = regexp.MustCompile(`\d{5,}|X{6}|[0-9a-f]{8}[0-9a-f-]*`)
 )
 
 // stablePath returns the path with the random parts of its last name as "*".
@@ -37,6 +39,9 @@ func (w write) madeFolder() bool {
 
 // folder returns the folder to mount: the least that covers the write and those like it.
 func (w write) folder() string {
+	if at := projection.FindStringIndex(w.path); at != nil && at[0] > 0 {
+		return w.path[:at[0]]
+	}
 	folder := w.path
 	if !w.madeFolder() && (w.action != alters || fileName.MatchString(w.path)) && w.path != "" {
 		folder = path.Dir(w.path)
@@ -60,6 +65,10 @@ func (w write) objection(env fixer.Env, c *pods.Container, file *image.Dockerfil
 	if credentials.MatchString(w.path) {
 		return text.Code(w.path) + " is where the kubelet mounts credentials, always read-only.", "Make the program write to a folder of its own, such as `/tmp`."
 	}
+	if projection.MatchString(w.path) {
+		return "The path " + text.Code(w.path) + " leads into the kubelet's own folder of a ConfigMap or Secret volume, which is always read-only.",
+			"Copy its files into an emptyDir from an init container, and let the program write there. Or stop the program from writing there."
+	}
 	if system.MatchString(folder) || env.Hints.Path == "" && path.Dir(folder) == "/usr/local" { // an installer's place, and read-only on macOS
 		return "The write goes to " + text.Code(w.path) + ", and an emptyDir at " + at + " would hide the image's own files.", "Make the program write to a folder of its own, such as `/tmp`."
 	}
@@ -71,7 +80,7 @@ func (w write) objection(env fixer.Env, c *pods.Container, file *image.Dockerfil
 			return "An emptyDir at " + at + " would hide " + text.Code(program[0]) + ", which the container runs.", elsewhere
 		}
 	}
-	if env.Hints.Path != "" || scratch.MatchString(folder) || c != nil && folder == temporaryFolder(c) {
+	if env.Hints.Path != "" || scratch.MatchString(folder) || c != nil && (folder == temporaryFolder(c) || folder == javaFolder(c, file)) {
 		return "", ""
 	}
 	if lasting.MatchString(folder) {

@@ -11,30 +11,27 @@ import (
 	"github.com/fixperms/fixperms/fixers/internal/fixer"
 	"github.com/fixperms/fixperms/fixers/internal/pods"
 	"github.com/fixperms/fixperms/fixers/internal/text"
-	"github.com/fixperms/fixperms/fixers/internal/tree"
 	"github.com/fixperms/fixperms/fixers/internal/yamldoc"
 	"github.com/fixperms/fixperms/fixers/plan"
 )
 
 // A mount is a volume as one container sees it.
-type mount struct {
-	container *pods.Container
-	path      string
-	volume    string // its type, such as "configMap"
-	readOnly  bool
-}
+type mount struct{ *pods.Mount }
 
 // mountOver returns the innermost mount that holds the path, or nil.
 func mountOver(c *pods.Container, name string) *mount {
-	var found *mount
-	for _, item := range c.Node.Get("volumeMounts").Items() {
-		at := path.Clean(item.Get("mountPath").Value())
-		if path.IsAbs(at) && tree.Inside(name, at) && (found == nil || len(at) > len(found.path)) {
-			volume := pods.Named(c.Pod.Spec().Get("volumes"), item.Get("name").Value())
-			found = &mount{c, at, pods.VolumeType(volume), item.Get("readOnly").Value() == "true"}
-		}
+	if m := c.MountOver(name); m != nil {
+		return &mount{m}
 	}
-	return found
+	return nil
+}
+
+// optionalMountOver returns a mount that holds the path only with other values of the chart, or nil.
+func optionalMountOver(c *pods.Container, name string) *mount {
+	if mounts := c.OptionalMountsOver(name); len(mounts) > 0 {
+		return &mount{mounts[0]}
+	}
+	return nil
 }
 
 // unwritable words the types of volume that Kubernetes, or the node, may not let a container write.
@@ -43,24 +40,24 @@ var unwritable = map[string]string{
 	"downwardAPI": "the downward API", "image": "an image", "hostPath": "a folder of the host",
 }
 
-func (m *mount) writable() bool { return !m.readOnly && unwritable[m.volume] == "" }
+func (m *mount) writable() bool { return !m.ReadOnly && unwritable[m.Volume] == "" }
 
 func (m *mount) String() string {
-	what := cmp.Or(unwritable[m.volume], "a volume")
-	if m.volume == "emptyDir" {
+	what := cmp.Or(unwritable[m.Volume], "a volume")
+	if m.Volume == "emptyDir" {
 		what = "an emptyDir"
 	}
-	return what + " at " + text.Code(m.path)
+	return what + " at " + text.Code(m.Path) + m.Condition()
 }
 
 // decline explains a write that a mount refused, and not the root file system.
 func (m *mount) decline(p fixer.Proposal, written string) fixer.Proposal {
-	place := m.container.Pod.Place(regexp.MustCompile(`mountPath"?:\s*["']?` + regexp.QuoteMeta(m.path) + `/?["']?\s`))
-	why, next := "which Kubernetes always makes read-only", "Mount it at another path, and copy its files into an emptyDir at "+text.Code(m.path)+" from an init container. Or stop the program from writing there."
+	place := m.Place()
+	why, next := "which Kubernetes always makes read-only", "Mount it at another path, and copy its files into an emptyDir at "+text.Code(m.Path)+" from an init container. Or stop the program from writing there."
 	switch {
-	case m.readOnly && (unwritable[m.volume] == "" || m.volume == "hostPath"):
+	case m.ReadOnly && (unwritable[m.Volume] == "" || m.Volume == "hostPath"):
 		why, next = "with `readOnly: true`", "If the program must write there, take `readOnly` off that mount."
-	case m.volume == "hostPath":
+	case m.Volume == "hostPath":
 		why, next = "and the node does not let it be written", "Use a folder that is writable on the node."
 	}
 	p.Copies, p.Next = nil, []string{next}
@@ -105,17 +102,24 @@ func gainsOnly(before *pods.Container, after *pods.Pod, folder string) bool {
 		return false
 	}
 	m := mountOver(c, folder)
-	return m != nil && m.path == folder && m.volume == "emptyDir" && count(after) == count(before.Pod)+2
+	return m != nil && m.Path == folder && m.Volume == "emptyDir" && count(after) == count(before.Pod)+2
 }
 
 // options pairs the ways to add the mount with those to add the volume. Pairs that keep both in the
 // template, or both in the values, come first, since then no installer's values can drop just one.
 func options(c *pods.Container, mountItem, volumeItem yamldoc.Value) []fixer.Option {
 	const most = 12
-	var paired, mixed []fixer.Option
+	var paired, mixed, halves []fixer.Option
 	for _, place := range c.Written() {
-		for _, mounting := range c.Pod.Additions(place, "volumeMounts", yamldoc.List{mountItem}) {
-			for _, declaring := range c.Pod.Additions(place.Parent().Parent(), "volumes", yamldoc.List{volumeItem}) {
+		mountings := c.Pod.Additions(place, "volumeMounts", yamldoc.List{mountItem})
+		declarings := c.Pod.Additions(place.Parent().Parent(), "volumes", yamldoc.List{volumeItem})
+		if c.Pod.Install.Settings() != "" { // it may share one of the lists with a mode that has had its edit
+			for _, way := range slices.Concat(mountings, declarings) {
+				halves = append(halves, way.Edits)
+			}
+		}
+		for _, mounting := range mountings {
+			for _, declaring := range declarings {
 				if option := slices.Concat(mounting.Edits, declaring.Edits); mounting.InValues == declaring.InValues {
 					paired = append(paired, option)
 				} else {
@@ -125,7 +129,7 @@ func options(c *pods.Container, mountItem, volumeItem yamldoc.Value) []fixer.Opt
 		}
 	}
 	all := slices.Concat(paired, mixed)
-	return all[:min(len(all), most)]
+	return slices.Concat(all[:min(len(all), most)], halves)
 }
 
 // freeName returns a volume name that no copy uses, even under a condition or in its values.

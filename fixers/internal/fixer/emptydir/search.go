@@ -58,6 +58,9 @@ func (s *search) find(p fixer.Proposal) (*pods.Container, fixer.Proposal) {
 	}
 	best := s.distinct(pods.Best(suspects, suspect.rank))
 	if len(best) > 1 {
+		best = s.corroborated(best)
+	}
+	if len(best) > 1 {
 		best = s.exposed(best)
 	}
 	switch {

@@ -29,6 +29,10 @@ type write struct {
 	temporary bool
 	// byNode is set where the kubelet or the container runtime was refused.
 	byNode bool
+	// denied is set where the file's owner and mode refused the write, and not the file system.
+	denied bool
+	// fellows are the writes that the same log shows, this one included.
+	fellows []write
 	clues
 }
 
@@ -41,19 +45,19 @@ var (
 
 	pathAfter = regexp.MustCompile(`^(?:system)?\s*(?::|, (?P<verb>\w+)|@ (?P<verb>\w+) -)\s*b?['"]?(?P<path>[^\s'"()]+)(?P<quote>['"])?`)
 	// The last word before the error, past what nginx and others put between the two.
-	pathBefore   = regexp.MustCompile("(?P<quote>['\"`])?(?P<path>[^\\s'\"`:=(]+)['\"`]?\\)?(?:\\s+failed)?\\s*(?:\\(30|:?\\s*\\[Errno 30)?\\s*$")
+	pathBefore   = regexp.MustCompile("(?P<quote>['\"`])?(?P<path>[^\\s'\"`:=(]+)['\"`]?\\)?(?:\\s+failed)?\\s*(?:\\((?:30|13)|:?\\s*\\[Errno (?:30|13))?\\s*$")
 	absolutePath = regexp.MustCompile("(?:^|[\\s'\"`=(])(/[^\\s'\"`:,()]+)")
 	systemCall   = regexp.MustCompile(`\b(open|openat|mkdir|mkdirat|create|directory|touch)\W*$`)
 
 	making     = regexp.MustCompile(`(?i)mkdir|makedirs|create_?dir|creat\w+ (the |a )?(\w+ )?(dir|folder)`)
 	altering   = regexp.MustCompile(`(?i)\b(l?chown|chmod|chgrp|unlink(at)?|remove|rm|rmdir|utime|chtimes|sed|changing (ownership|permissions))\b`)
-	temporary  = regexp.MustCompile(`(?i)mktemp|mk[sd]temp|create_?temp|tempfile|temp(orary)? ?(file|dir)|java\.io\.tmpdir`)
+	temporary  = regexp.MustCompile(`(?i)mktemp|mk[sd]temp|create_?temp|tempfile|temp(orary)? ?(file|dir)|java\.io\.tmpdir|createFileExclusively`)
 	byNode     = regexp.MustCompile(`OCI runtime|MountVolume|runc create|to rootfs|failed to generate (container )?.*spec|response from daemon|/var/lib/(kubelet|docker|containerd)/|create (pod )?sandbox`)
 	sourceFile = regexp.MustCompile(`\.(go|py|rb|java|rs)$`)
 )
 
 func recognize(r *report.Report) []fixer.Failure {
-	var failures, pathless []fixer.Failure
+	var sightings []sighting
 	general := readGeneralClues(r.Text)
 	// A log may repeat one error thousands of times, and reading the clues around each is slow.
 	const mostRepeats, mostFolders = 10, 101
@@ -63,12 +67,7 @@ func recognize(r *report.Report) []fixer.Failure {
 			return
 		}
 		w.clues = general.near(r, span)
-		failure := fixer.Failure{Key: w.folder() + " " + w.pod.Stem + " " + w.container, Evidence: r.Evidence(span), Propose: w.propose}
-		if w.path == "" {
-			pathless = append(pathless, failure)
-		} else {
-			failures = append(failures, failure)
-		}
+		sightings = append(sightings, sighting{w, span})
 	}
 	for _, match := range r.Find(noTemporary) {
 		tried := strings.Split(strings.NewReplacer("'", "", `"`, "").Replace(match.Group("tried")), ",")
@@ -80,15 +79,16 @@ func recognize(r *report.Report) []fixer.Failure {
 			add(readWrite(r, match.Span), match.Span)
 		}
 	}
-	if len(failures) == 0 { // else they most likely repeat one that has its path
-		return pathless
+	var failures []fixer.Failure
+	for _, s := range gather(r, sightings) {
+		failures = append(failures, fixer.Failure{Key: s.key(), Evidence: r.Evidence(s.span), Propose: s.propose})
 	}
 	return failures
 }
 
-var phrase = regexp.MustCompile(`(?is)^(\W*)read.*?m`)
+var phrase = regexp.MustCompile(`(?is)^(\W*)(?:read.*?m|p.*?d.*?d)`)
 
-// readWrite finds the path and the action around the words "read-only file system".
+// readWrite finds the path and the action around the words "read-only file system" or "permission denied".
 func readWrite(r *report.Report, span report.Span) write {
 	const reach = 400
 	at := phrase.FindStringSubmatchIndex(r.Text[span.Start:span.End])
@@ -141,7 +141,7 @@ func lastClause(message string) string {
 	return clauses[len(clauses)-1]
 }
 
-var javaFrames = regexp.MustCompile(`^\)?(?:\s+at [^\n]*)+`)
+var javaFrames = regexp.MustCompile(`^\)?(?:\s+(?:at )?(?:java|sun|jdk)\.[^\n]*|\s+at [^\n]*)+`)
 
 // firstFrames returns the top of a Java stack trace, which names the call that failed.
 func firstFrames(below string) string { return javaFrames.FindString(below) }

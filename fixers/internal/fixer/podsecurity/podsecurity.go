@@ -1,5 +1,5 @@
-// Package podsecurity mends pods that Pod Security admission or OpenShift's SCCs refuse. It only
-// ever asks for less privilege, and never grants the use of an SCC.
+// Package podsecurity mends pods that Pod Security admission, OpenShift's SCCs or the kubelet refuse.
+// It only ever asks for less privilege, and never grants the use of an SCC.
 package podsecurity
 
 import (
@@ -14,12 +14,13 @@ import (
 	"github.com/fixperms/fixperms/fixers/plan"
 )
 
-// Fixer adds the restricted profile's fields, and removes the fixed IDs that OpenShift refuses.
+// Fixer adds the restricted profile's fields, removes the fixed IDs that OpenShift refuses, and
+// gives the kubelet the numeric user that runAsNonRoot needs.
 var Fixer = fixer.Fixer{
 	Name:     "podsecurity",
-	Keywords: []string{"podsecurity", "security context constraint"},
+	Keywords: []string{"podsecurity", "security context constraint", "has runasnonroot"},
 	Recognize: func(r *report.Report) []fixer.Failure {
-		return append(recognizeViolations(r), recognizeRefusals(r)...)
+		return slices.Concat(recognizeViolations(r), recognizeRefusals(r), recognizeHalts(r))
 	},
 }
 

@@ -42,9 +42,25 @@ func typed(pod *pods.Pod) (*corev1.PodSpec, error) {
 			err = errors.Join(err, item.Get("hostPort").Decode(&port.HostPort))
 			container.Ports = append(container.Ports, port)
 		}
+		container.LivenessProbe, container.ReadinessProbe = probeOf(c.Node.Get("livenessProbe")), probeOf(c.Node.Get("readinessProbe"))
+		container.StartupProbe = probeOf(c.Node.Get("startupProbe"))
+		container.Lifecycle = &corev1.Lifecycle{PostStart: hookOf(c.Node.Get("lifecycle", "postStart")), PreStop: hookOf(c.Node.Get("lifecycle", "preStop"))}
 		spec.Containers = append(spec.Containers, container)
 	}
 	return spec, err
+}
+
+// hookOf reads the hosts that a lifecycle hook or a probe calls.
+func hookOf(handler *yamldoc.Node) *corev1.LifecycleHandler {
+	return &corev1.LifecycleHandler{
+		HTTPGet:   &corev1.HTTPGetAction{Host: handler.Get("httpGet", "host").Value()},
+		TCPSocket: &corev1.TCPSocketAction{Host: handler.Get("tcpSocket", "host").Value()},
+	}
+}
+
+func probeOf(probe *yamldoc.Node) *corev1.Probe {
+	hosts := hookOf(probe)
+	return &corev1.Probe{ProbeHandler: corev1.ProbeHandler{HTTPGet: hosts.HTTPGet, TCPSocket: hosts.TCPSocket}}
 }
 
 // breaches returns the reasons for which admission would refuse the spec.
@@ -90,6 +106,7 @@ var privileges = []privilege{
 	{regexp.MustCompile(`(?i)host ?(namespaces|network|pid|ipc)`), setting("host(Network|PID|IPC)", `true|\{\{`)},
 	{regexp.MustCompile(`(?i)hostPath|volume types`), setting("hostPath|nfs", "")},
 	{regexp.MustCompile(`(?i)host ?port`), setting("hostPort", "")},
+	{regexp.MustCompile(`(?i)probe ?or ?lifecycle`), setting("host", "")},
 	{regexp.MustCompile(`(?i)privileged`), setting("privileged", `true|\{\{`)},
 	{regexp.MustCompile(`(?i)escalation`), setting("allowPrivilegeEscalation", "true")},
 	{regexp.MustCompile(`(?i)capabilit`), setting("add", "")},

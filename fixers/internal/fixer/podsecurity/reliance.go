@@ -19,11 +19,7 @@ func actsAs(ids []string) *regexp.Regexp {
 	return regexp.MustCompile(`\b(?:chown|chgrp|su-exec|gosu|setpriv)\b[^\n;&|/]*?\b(?:` + strings.Join(quoted, "|") + `)\b[:\w]*`)
 }
 
-var (
-	changesOwner = regexp.MustCompile(`\b(chown|su-exec|gosu)\b`)
-	// anyUser matches how an image opens its folders to the arbitrary user that OpenShift assigns.
-	anyUser = regexp.MustCompile(`g[=+]\w|chgrp (-R )?(0|root)\b|\w:(0|root)\s|a\+rw|\b[012]?77[57]\b|fix-permissions`)
-)
+var changesOwner = regexp.MustCompile(`\b(chown|su-exec|gosu)\b`)
 
 // reliance says in prose why the pod needs its fixed IDs, if it does.
 func reliance(pod *pods.Pod, users *users) string {
@@ -42,11 +38,20 @@ func reliance(pod *pods.Pod, users *users) string {
 			return "The ID at " + pod.Place(setting("runAsUser", "")) + " cannot simply go. " + why
 		}
 	}
-	if pod.Spec().Get("securityContext", "fsGroup") != nil && hasClaim(pod) {
+	if pod.Spec().Get("securityContext", "fsGroup") != nil && pod.HasClaim() {
 		return "The workload relies on the `fsGroup` at " + pod.Place(setting("fsGroup", "")) + ": outside OpenShift, that is what lets it write to its persistent volume."
+	}
+	for _, c := range pod.Containers {
+		if user, _ := users.of(c); (user == image.User{}) && !c.Security("runAsUser").IsNull() && !image.Sidecar(c.Image) && !onlyOnOpenShift(pod) {
+			return "The ID at " + pod.Place(setting("runAsUser", "")) + " cannot simply go. The repository does not show whom the image of " +
+				text.Code(c.Label()) + " runs as, so outside OpenShift the container might then run as root or not start."
+		}
 	}
 	return ""
 }
+
+// onlyOnOpenShift reports whether no other cluster runs the pod. A bundle may also be installed elsewhere.
+func onlyOnOpenShift(pod *pods.Pod) bool { return pod.ForOpenShift() && !pod.Install.ByOLM }
 
 func imageReliance(c *pods.Container, users *users) string {
 	user, file := users.of(c)
@@ -57,7 +62,7 @@ func imageReliance(c *pods.Container, users *users) string {
 		return file.Place(user.Step) + " gives its user by a name whose number is not known, so under `runAsNonRoot` the kubelet would refuse the container outside OpenShift."
 	}
 	steps := file.All("RUN", "COPY", "ADD")
-	if slices.ContainsFunc(steps, func(step image.Instruction) bool { return anyUser.MatchString(step.Args) }) {
+	if slices.ContainsFunc(steps, image.Instruction.OpensToAnyUser) {
 		return ""
 	}
 	for _, step := range steps {
@@ -66,15 +71,6 @@ func imageReliance(c *pods.Container, users *users) string {
 		}
 	}
 	return ""
-}
-
-func hasClaim(pod *pods.Pod) bool {
-	for _, volume := range pod.Spec().Get("volumes").Items() {
-		if pods.VolumeType(volume) == "persistentVolumeClaim" {
-			return true
-		}
-	}
-	return len(pod.Object.Node().Get("spec", "volumeClaimTemplates").Items()) > 0
 }
 
 // unpinned prepares a container that loses its runAsUser.

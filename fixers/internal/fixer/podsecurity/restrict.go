@@ -146,6 +146,9 @@ func addition(pod *pods.Pod, places []*yamldoc.Node, whose string, fields yamldo
 }
 
 func missingInContainer(c *pods.Container) yamldoc.Map {
+	if c.Pod.Windows() {
+		return nil
+	}
 	var fields yamldoc.Map
 	own := c.Node.Get("securityContext")
 	if own.Get("allowPrivilegeEscalation").IsNull() {
@@ -166,7 +169,7 @@ func missingInPod(containers ...*pods.Container) yamldoc.Map {
 	if unset("runAsNonRoot") {
 		fields = append(fields, yamldoc.Field{Key: "runAsNonRoot", Value: yamldoc.Raw("true")})
 	}
-	if unset("seccompProfile", "type") {
+	if unset("seccompProfile", "type") && !containers[0].Pod.Windows() {
 		fields = append(fields, yamldoc.Field{Key: "seccompProfile", Value: yamldoc.Map{{Key: "type", Value: yamldoc.String("RuntimeDefault")}}})
 	}
 	return fields

@@ -38,7 +38,7 @@ func (f refusal) unpin(env fixer.Env, p fixer.Proposal, copies []*pods.Pod) fixe
 		if !slices.Contains(pinned, pod) {
 			p.Copies = append(p.Copies, pod.Copy(plan.Right, "It fixes no user or group."))
 		} else if why := reliance(pod, users); why != "" {
-			return (&obstacle{why: why, next: f.relianceOptions()}).decline(p)
+			return (&obstacle{why: why, next: append(overrides(pod), f.relianceOptions()...)}).decline(p)
 		}
 	}
 	if len(pinned) == 0 {
@@ -71,6 +71,26 @@ func (f refusal) unpin(env fixer.Env, p fixer.Proposal, copies []*pods.Pod) fixe
 		}
 	}
 	return users.complete(env, p)
+}
+
+// overrides tells a chart's users on OpenShift how to do without the IDs, where its values give them.
+func overrides(pod *pods.Pod) []string {
+	var settings []string
+	for node := range pod.Install.DefaultValues().All() {
+		fixes := func(id *yamldoc.Node) bool { return id.Key() == node.Key() && id.Value() == node.Value() }
+		if !slices.ContainsFunc(fixedIDs(pod), fixes) {
+			continue
+		}
+		var keys []string
+		for at := node; at.Key() != ""; at = at.Parent() {
+			keys = slices.Insert(keys, 0, at.Key())
+		}
+		settings = append(settings, strings.Join(keys, ".")+"=null")
+	}
+	if len(settings) == 0 {
+		return nil
+	}
+	return []string{"On OpenShift, install " + pod.Install.Default().String() + " with " + text.Code("--set "+strings.Join(settings, ",")) + "."}
 }
 
 func (f refusal) relianceOptions() []string {

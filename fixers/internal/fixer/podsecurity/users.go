@@ -15,9 +15,6 @@ import (
 	"github.com/fixperms/fixperms/fixers/plan"
 )
 
-// unprivilegedID is the user of distroless and of kubebuilder's images.
-const unprivilegedID = "65532"
-
 // users sees to it that a container still starts where its image alone decides whom it runs as.
 type users struct {
 	images image.Catalog
@@ -52,38 +49,44 @@ var rootCommand = regexp.MustCompile(`\b(chown|sysctl|iptables|modprobe|apk add|
 
 // needsRoot finds a sign that the container runs as root today, and would fail as anyone else.
 func (u *users) needsRoot(c *pods.Container) *obstacle {
-	const firstUnprivilegedPort = 1024
 	if !decidedByImage(c) {
 		return nil
 	}
 	user, file := u.of(c)
-	next := []string{"Make the image run as an unprivileged user, with a numeric `USER`, and run again.", "Or install it in a namespace that enforces the `baseline` profile."}
-	blocked := func(sign string) *obstacle {
-		return &obstacle{why: "The profile demands `runAsNonRoot`, and " + text.Code(c.Label()) + " needs root: " + sign + ".", next: next}
-	}
-	if command := rootCommand.FindString(strings.Join(c.Command(), " ")); command != "" && (user.Root() || user == image.User{}) {
-		return blocked("it runs " + text.Code(command) + ", at " + c.Pod.Place(rootCommand))
-	}
-	if !user.Root() {
+	sign := signOfRoot(c, user, file)
+	if sign == "" {
 		return nil
 	}
+	next := []string{"Make the image run as an unprivileged user, with a numeric `USER`, and run again.", "Or install it in a namespace that enforces the `baseline` profile."}
+	return &obstacle{why: "The profile demands `runAsNonRoot`, and " + text.Code(c.Label()) + " needs root: " + sign + ".", next: next}
+}
+
+// signOfRoot says in a clause why a container whose image runs as that user needs root, if it does.
+func signOfRoot(c *pods.Container, user image.User, file *image.Dockerfile) string {
+	const firstUnprivilegedPort = 1024
+	if command := rootCommand.FindString(strings.Join(c.Command(), " ")); command != "" && (user.Root() || user == image.User{}) {
+		return "it runs " + text.Code(command) + ", at " + c.Pod.Place(rootCommand)
+	}
+	if !user.Root() {
+		return ""
+	}
 	if image.OfficialServer(c.Image) && c.Node.Get("command") == nil || file != nil && image.OfficialServer(file.Base) {
-		return blocked("its image " + text.Code(c.Image) + " starts as root to prepare its folders")
+		return "its image " + text.Code(c.Pod.Install.Label(c.Image)) + " starts as root to prepare its folders"
 	}
 	if user.Step.Line > 0 {
-		return blocked(file.Place(user.Step) + " asks for it")
+		return file.Place(user.Step) + " asks for it"
 	}
 	for _, port := range c.Node.Get("ports").Items() {
 		if number, err := strconv.Atoi(port.Get("containerPort").Value()); err == nil && number < firstUnprivilegedPort {
-			return blocked("it listens on port " + strconv.Itoa(number) + ", at " + c.Pod.Place(setting("containerPort", "")))
+			return "it listens on port " + strconv.Itoa(number) + ", at " + c.Pod.Place(setting("containerPort", ""))
 		}
 	}
-	return nil
+	return ""
 }
 
 // leaveRoot prepares a container for runAsNonRoot, and returns the runAsUser that it needs, if any.
 func (u *users) leaveRoot(c *pods.Container) string {
-	if !decidedByImage(c) {
+	if !decidedByImage(c) || c.Pod.Windows() {
 		return ""
 	}
 	user, file := u.of(c)
@@ -96,8 +99,8 @@ func (u *users) leaveRoot(c *pods.Container) string {
 	case user.Root() && u.openShift:
 		u.warn("The image of " + name + " runs as root. OpenShift assigns it another user; elsewhere it will not start until the image has a numeric `USER`.")
 	case user.Root():
-		u.warn("The image of " + name + " runs as root, so the container now runs as user " + unprivilegedID + ". Check that it can still read and write what it needs.")
-		return unprivilegedID
+		u.warn("The image of " + name + " runs as root, so the container now runs as user " + image.Unprivileged + ". Check that it can still read and write what it needs.")
+		return image.Unprivileged
 	case user.ID == "" && !image.Sidecar(c.Image):
 		u.warnUnknown(c)
 	}

@@ -12,7 +12,7 @@ import (
 // Fixer narrows commands, CRDs' categories and label selectors. It never grants anything.
 var Fixer = fixer.Fixer{
 	Name:     "selectors",
-	Keywords: []string{"forbidden", "certificate is valid for", "poddisruptionbudget"},
+	Keywords: []string{"forbidden", "certificate is valid for", "calling webhook", "poddisruptionbudget"},
 	Recognize: func(r *report.Report) []fixer.Failure {
 		return append(category.Recognize(r), labels.Recognize(r)...)
 	},

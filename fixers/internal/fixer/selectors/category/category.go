@@ -36,7 +36,7 @@ func (f refusal) propose(env fixer.Env) fixer.Proposal {
 			return concludeOwn(p, others)
 		}
 	}
-	uses := kubecmd.Find(env.Repo)
+	uses := kubecmd.Find(env.Repo, func(name string) bool { return isKept(env.Repo, name) })
 	matching := slices.DeleteFunc(slices.Clone(uses), func(use kubecmd.Use) bool {
 		return !f.mayBe(use) || env.Hints.Install != "" && !tree.Inside(use.Runs.Path, env.Hints.Install) && !tree.Inside(use.Written.Path, env.Hints.Install)
 	})
@@ -111,49 +111,4 @@ func declineAbsent(p fixer.Proposal, matching []kubecmd.Use, kinds string) fixer
 	}
 	p.Next = []string{"Where the command is written, put " + text.Code(kinds) + " in place of `all`, or ask the project that defines the refused kind to take it out of the category."}
 	return p.Decline(plan.NotOurs, "This repository defines none of these kinds, and no script, Makefile, Groovy or YAML file in it was found to run that command with `all`.")
-}
-
-// Audit finds the repository's own CRDs in `all`, by API group, and the commands of `all` that
-// select or change objects, by file. A plain `get all` is left: it only shows someone a namespace.
-func Audit(env fixer.Env) []fixer.Failure {
-	var failures []fixer.Failure
-	crds := ownCRDs(env.Repo)
-	if isCollection(env.Repo, crds) {
-		crds = nil // they are copies, which their own projects must change
-	}
-	for _, crd := range crds {
-		if cause := "all-crds " + crd.Group; crd.inAll {
-			failures = append(failures, fixer.Failure{Key: cause, Propose: func(env fixer.Env) fixer.Proposal {
-				group := slices.DeleteFunc(ownCRDs(env.Repo), func(other definition) bool { return other.Group != crd.Group })
-				return orAlreadyRight(takeOut(env, audited(cause, "It then fails for each user who may not list one of them."), group))
-			}})
-		}
-	}
-	for _, file := range filesOf(unasked(env)) {
-		cause := "all-commands " + file
-		failures = append(failures, fixer.Failure{Key: cause, Propose: func(env fixer.Env) fixer.Proposal {
-			p := audited(cause, "It fails as soon as the cluster gains a CRD that the account may not list.")
-			p.Title = "Name the kinds in place of `all` for " + text.Code(file)
-			uses := slices.DeleteFunc(unasked(env), func(use kubecmd.Use) bool { return use.Runs.Path != file })
-			return orAlreadyRight(narrow(p, withNeighbours(uses, kubecmd.Find(env.Repo)), nil))
-		}})
-	}
-	return failures
-}
-
-func unasked(env fixer.Env) []kubecmd.Use {
-	return slices.DeleteFunc(kubecmd.Find(env.Repo), func(use kubecmd.Use) bool {
-		return !kubecmd.HasAll(use.Kinds) || tree.IsTest(use.Written.Path) || tree.IsTest(use.Runs.Path) || use.Verb == "get" && use.Selector == ""
-	})
-}
-
-func audited(cause, consequence string) fixer.Proposal {
-	return fixer.Proposal{Finding: plan.Finding{Cause: cause, Diagnosis: []string{background + " " + consequence}}}
-}
-
-func orAlreadyRight(p fixer.Proposal) fixer.Proposal {
-	if len(p.Steps) == 0 {
-		return p.Decline(plan.AlreadyRight)
-	}
-	return p
 }

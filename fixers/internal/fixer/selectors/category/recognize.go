@@ -159,7 +159,7 @@ func (f refusal) metStrangers(env fixer.Env) bool {
 			return false
 		}
 	}
-	return slices.ContainsFunc(kubecmd.Find(env.Repo), func(use kubecmd.Use) bool {
+	return slices.ContainsFunc(kubecmd.Find(env.Repo, func(name string) bool { return isKept(env.Repo, name) }), func(use kubecmd.Use) bool {
 		return f.mayBe(use) && (kubecmd.HasAll(use.Kinds) || isNarrowed(use))
 	})
 }

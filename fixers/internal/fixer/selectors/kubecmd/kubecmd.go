@@ -9,6 +9,7 @@ import (
 
 	"github.com/fixperms/fixperms/fixers/internal/install"
 	"github.com/fixperms/fixperms/fixers/internal/text"
+	"github.com/fixperms/fixperms/fixers/internal/yamldoc"
 )
 
 // A Place is a line of a file.
@@ -67,14 +68,25 @@ func (u Use) Field() string {
 	return key
 }
 
-// Find returns the uses in the order of the commands' files.
-func Find(repo *install.Repo) []Use {
+// InManifest reports whether the command stands in a Kubernetes object, and so runs as a pod's account.
+func (u Use) InManifest() bool {
+	return slices.ContainsFunc(u.source.roots, func(root *yamldoc.Node) bool { return root.Get("apiVersion") != nil })
+}
+
+// Find returns the uses in the scripts that pass the filter, in the order of the commands' files.
+func Find(repo *install.Repo, wanted func(name string) bool) []Use {
+	return FindIn(repo, slices.DeleteFunc(slices.Clone(repo.Paths()), func(name string) bool { return !IsScript(name) || !wanted(name) }))
+}
+
+// FindIn returns the uses whose commands stand in the scripts.
+func FindIn(repo *install.Repo, scripts []string) []Use {
 	f := &finder{repo: repo, sources: map[string]*source{}}
 	var uses []Use
-	for _, name := range repo.Paths() {
-		if !IsScript(name) || !f.mayHoldCommand(name) {
+	for _, name := range scripts {
+		if !f.mayHoldCommand(name) {
 			continue
 		}
+		first := len(uses)
 		s := f.source(name)
 		for _, c := range s.calls {
 			command, ok := s.commandOf(c)
@@ -83,7 +95,7 @@ func Find(repo *install.Repo) []Use {
 			}
 			for _, use := range f.literals(s, command.kinds, trail{}) {
 				use.Command, use.Runs = command, s.place(command.kinds.start)
-				if !slices.ContainsFunc(uses, func(u Use) bool { return u.SameLiteral(use) && u.Runs == use.Runs }) {
+				if !slices.ContainsFunc(uses[first:], func(u Use) bool { return u.SameLiteral(use) && u.Runs == use.Runs }) {
 					uses = append(uses, use)
 				}
 			}

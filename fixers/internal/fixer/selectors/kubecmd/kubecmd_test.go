@@ -46,7 +46,7 @@ func FuzzFind(f *testing.F) {
 			t.Fatal(err)
 		}
 		defer repo.Close()
-		for _, use := range Find(repo) {
+		for _, use := range Find(repo, IsScript) {
 			if edit, ok := use.Replace("pods"); ok && (content[edit.Start:edit.End] != "all" || strings.Trim(edit.Text, `"`) != "pods") {
 				t.Errorf("%s: %+v replaces %q", use.Field(), edit, content[edit.Start:edit.End])
 			}

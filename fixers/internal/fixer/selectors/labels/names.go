@@ -11,7 +11,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/fixperms/fixperms/fixers/internal/names"
-	"github.com/fixperms/fixperms/fixers/internal/yamldoc"
 )
 
 // stockWords are what scaffolds put into every operator's names and labels.
@@ -41,7 +40,7 @@ func ownName(target labelSet) string {
 		name = before
 	}
 	repo := target.in.Repo
-	if stem(name) == "" || len(yamldoc.Literals(name)) > 1 {
+	if stem(name) == "" || !names.Parse(name).Literal() {
 		module := majorVersion.ReplaceAllString(modfile.ModulePath([]byte(repo.Text("go.mod"))), "")
 		name = cmp.Or(target.in.ChartName(), repo.Root("PROJECT").Get("projectName").Value(), path.Base(module))
 	}
@@ -56,7 +55,7 @@ func (s selection) product() string { return stem(ownName(s.targets[0])) }
 
 // mentions reports whether a name in a cluster holds the product's, as whole words.
 func mentions(name, product string) bool {
-	return product != "" && strings.Contains("-"+stem(name)+"-", "-"+product+"-")
+	return product != "" && names.Pattern{"", "-" + product + "-", ""}.Matches("-"+stem(name)+"-")
 }
 
 type label struct{ key, value string }

@@ -32,7 +32,7 @@ type labelSet struct {
 	sources []*yamldoc.Node
 }
 
-func (s labelSet) String() string { return s.kind + " " + text.Code(s.name) }
+func (s labelSet) String() string { return s.kind + " " + text.Code(s.in.Label(s.name)) }
 
 func (s labelSet) is(other labelSet) bool { return s.kind == other.kind && s.name == other.name }
 
@@ -46,7 +46,7 @@ func (s labelSet) line() int {
 func (s labelSet) place() string { return text.Place(s.object.Path, s.line()) }
 
 // written words the labels as a selector does.
-func (s labelSet) written() string { return text.Code(k8slabels.Set(s.labels).String()) }
+func (s labelSet) written() string { return text.Code(s.in.Label(k8slabels.Set(s.labels).String())) }
 
 func (s labelSet) selects(target labelSet) bool {
 	return len(s.labels) > 0 && k8slabels.SelectorFromValidatedSet(s.labels).Matches(k8slabels.Set(target.labels))
@@ -62,8 +62,8 @@ func newSet(in *install.Install, object *install.Object, deployed *yamldoc.Node,
 	return set
 }
 
-// pods returns the labels of each workload's pods.
-func pods(in *install.Install) []labelSet {
+// podLabels returns the labels of each workload's pods.
+func podLabels(in *install.Install) []labelSet {
 	var sets []labelSet
 	for _, w := range in.Workloads() {
 		set := newSet(in, w.Object, w.Template, w.Sources(), "metadata", "labels")
@@ -76,7 +76,7 @@ func pods(in *install.Install) []labelSet {
 // carriers returns what a selector of the kind chooses among.
 func carriers(in *install.Install, selectorKind string) []labelSet {
 	if selectorKind != serviceMonitor {
-		return pods(in)
+		return podLabels(in)
 	}
 	var sets []labelSet
 	for _, object := range in.Objects(service) {
@@ -138,24 +138,31 @@ func selections(in *install.Install, kinds ...string) []selection {
 func targetsOf(selector labelSet) []labelSet {
 	among := func(in *install.Install) []labelSet {
 		return slices.DeleteFunc(carriers(in, selector.kind), func(c labelSet) bool {
-			return !selector.selects(c) || selector.kind == deployment && !c.is(selector)
+			return !selector.selects(c) || selector.kind == deployment && !c.is(selector) ||
+				selector.kind == serviceMonitor && !scrapes(selector, c)
 		})
 	}
-	if selector.in.HasValues || selector.in.ByOLM || len(pods(selector.in)) > 0 {
+	if selector.in.HasValues || selector.in.ByOLM || len(podLabels(selector.in)) > 0 {
 		return among(selector.in)
 	}
 	if own := among(selector.in); len(own) > 0 {
 		return own
 	}
+	var beside []labelSet
 	for _, other := range selector.in.Repo.Live() {
 		near := path.Dir(other.Path) == path.Dir(selector.in.Path) || tree.Inside(other.Path, selector.in.Path) || tree.Inside(selector.in.Path, other.Path)
-		if !other.HasValues && near && other.Mentions("containers") {
-			if targets := among(other); len(targets) > 0 {
-				return targets
-			}
+		if other.HasValues || !near || !other.Mentions("containers") {
+			continue
+		}
+		targets := among(other)
+		switch {
+		case len(beside) == 0:
+			beside = targets
+		case len(targets) > 0 && targets[0].object.Path != beside[0].object.Path && stem(ownName(targets[0])) != stem(ownName(beside[0])):
+			return nil // it may go with either of two products
 		}
 	}
-	return nil
+	return beside
 }
 
 // exclude makes rivals of some of the targets.
@@ -177,6 +184,11 @@ func (s selection) catches(target labelSet) bool { return slices.ContainsFunc(s.
 // isBroad reports whether nothing in the selector tells one operator from another.
 func (s selection) isBroad() bool {
 	return !slices.ContainsFunc(slices.Collect(maps.Values(s.labels)), func(value string) bool { return stem(value) != "" })
+}
+
+// isScaffolded reports whether the selector is still what kubebuilder or operator-sdk wrote.
+func (s selection) isScaffolded() bool {
+	return s.isBroad() && (s.labels["control-plane"] != "" || slices.Contains(slices.Collect(maps.Values(s.labels)), "controller-manager"))
 }
 
 // withModes returns the install, and for a chart also its modes that turn on objects of the kinds.

@@ -16,11 +16,13 @@ import (
 
 var mismatch = report.Wrapped(`certificate is valid for (?P<valid>[\w.*,:-]+?), not (?P<service>[a-z0-9-]+)\.(?P<namespace>[a-z0-9-]+)\.svc`)
 
-// A misroute is a call to one Service that was answered with another's certificate.
+// A misroute is a call to one Service that may have reached another's pod.
 type misroute struct {
 	called string
 	// answered is the other Service of the same namespace, and empty where the certificate names none.
 	answered string
+	// company is a clause on the other pods that a refused call may have reached.
+	company string
 }
 
 func wrongCertificates(r *report.Report) []fixer.Failure {
@@ -101,7 +103,7 @@ func (m misroute) services(env fixer.Env) (called, all []selection) {
 		}
 	}
 	for _, s := range all {
-		if s.name == m.called || s.servesWebhooks() {
+		if s.isDeployedAs(m.called) || s.servesWebhooks() {
 			called = append(called, s)
 		}
 	}
@@ -120,12 +122,11 @@ func (m misroute) propose(env fixer.Env) fixer.Proposal {
 	}
 	called, all := m.services(env)
 	if len(called) == 0 {
-		p.Next = []string{"Report it to the project that installs " + text.Code(m.called) + ": its selector is the one to narrow. If that is this one under another name, give `install=PATH`."}
-		return p.Decline(plan.NotOurs, "No live manifest here makes a Service "+text.Code(m.called)+" that selects this repository's pods.")
+		return m.notOurs(p)
 	}
 	var faulty []selection
 	for _, s := range called {
-		other := slices.IndexFunc(all, func(o selection) bool { return o.in == s.in && !o.is(s.labelSet) && isDeployedAs(o.name, m.answered) })
+		other := slices.IndexFunc(all, func(o selection) bool { return o.in == s.in && !o.is(s.labelSet) && o.isDeployedAs(m.answered) })
 		if other >= 0 && s.kind == service {
 			if s = s.exclude(all[other].catches); len(s.targets) == 0 {
 				p.Next = []string{"Issue the certificate for " + text.Code(m.called) + ", or point the webhook at " + text.Code(m.answered) + "."}
@@ -142,18 +143,25 @@ func (m misroute) propose(env fixer.Env) fixer.Proposal {
 		p.Next = []string{"Compare the Service in the cluster with this repository's, since an older release may be installed. If they agree, check which names the pod's certificate was issued for."}
 		return p.Decline(plan.AlreadyRight, "Nothing shows that "+text.Code(m.called)+" selects another operator's pods: its selector or the certificate's name is this product's own.")
 	}
-	return m.narrow(p, faulty)
+	return m.narrow(p, faulty, "This is no TLS fault. A call to "+text.Code(m.called)+" was answered with the certificate of "+text.Code(m.answered)+", so it went to the wrong pod.")
 }
 
 // isDeployedAs compares a Service's name here with one in a cluster, whatever the Helm release.
-func isDeployedAs(name, inCluster string) bool {
-	return inCluster == strings.TrimPrefix(name, names.Release+"-") || len(names.Stem(name)) > 0 && names.Parse(name).Matches(inCluster)
+func (s labelSet) isDeployedAs(inCluster string) bool {
+	fixed, ok := names.Fit(s.name, s.in.ChartName(), inCluster)
+	return ok && (fixed == len(inCluster) || len(names.Stem(s.name)) > 0)
 }
 
-func (m misroute) narrow(p fixer.Proposal, faulty []selection) fixer.Proposal {
+func (m misroute) notOurs(p fixer.Proposal) fixer.Proposal {
+	p.Next = []string{"Report it to the project that installs " + text.Code(m.called) + ": its selector is the one to narrow. If that is this one under another name, give `install=PATH`."}
+	return p.Decline(plan.NotOurs, "No live manifest here makes a Service "+text.Code(m.called)+" that selects this repository's pods.")
+}
+
+// narrow takes prose on what shows that the call went astray.
+func (m misroute) narrow(p fixer.Proposal, faulty []selection, astray string) fixer.Proposal {
 	first := faulty[0]
 	p.Title = "Narrow the selector behind the webhook Service " + text.Code(m.called)
-	p.Diagnosis = []string{"This is no TLS fault. A call to " + text.Code(m.called) + " was answered with the certificate of " + text.Code(m.answered) + ", so it went to the wrong pod."}
+	p.Diagnosis = []string{astray}
 	if len(first.rivals) > 0 {
 		p.Diagnosis = append(p.Diagnosis, overlap(first))
 	} else {
