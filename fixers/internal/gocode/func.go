@@ -18,7 +18,8 @@ type Func struct {
 	// Object is the function, or the first variable.
 	Object types.Object
 
-	body *body
+	body   *body
+	errors []string
 }
 
 // Decl returns the function's declaration, or nil for an initialiser.
@@ -40,6 +41,12 @@ func (f *Func) Receiver() *types.Named {
 
 // Info returns the types in the body, which it checks when first asked.
 func (f *Func) Info() *types.Info { return f.checked().info }
+
+// Errors lists the type checker's complaints about the body. Opaque types cause some in any code.
+func (f *Func) Errors() []string {
+	f.checked()
+	return f.errors
+}
 
 // Place returns the file and line of a node in the function.
 func (f *Func) Place(node ast.Node) Place {
@@ -126,7 +133,7 @@ func (f *Func) checked() *body {
 	if p.code.explodesLocally(local) {
 		p.code.files.Skip(f.File.Path, "Its Go types or constants nest too deeply to be checked.")
 	} else {
-		p.runChecker(alone, []*ast.File{&file}, info, false)
+		f.errors = p.runChecker(alone, []*ast.File{&file}, info, false)
 	}
 	f.body = indexBody(f, info)
 	return f.body

@@ -1,6 +1,7 @@
 package gocode
 
 import (
+	"errors"
 	"fmt"
 	"go/ast"
 	"go/parser"
@@ -182,16 +183,22 @@ func (p *Package) Import(importPath string) (*types.Package, error) {
 	return nil, fmt.Errorf("%s is part of an import cycle", importPath)
 }
 
-// runChecker checks the files as far as they allow.
-func (p *Package) runChecker(into *types.Package, files []*ast.File, info *types.Info, declarationsOnly bool) {
+// runChecker checks the files as far as they allow, and returns its complaints.
+func (p *Package) runChecker(into *types.Package, files []*ast.File, info *types.Info, declarationsOnly bool) (complaints []string) {
 	defer func() {
 		if recover() != nil { // go/types is seldom given so many errors
 			p.code.files.Skip(p.Folder, "Go's type checker failed on a part of it.")
 		}
 	}()
 	if p.code.Err() != nil {
-		return
+		return nil
 	}
-	config := &types.Config{Importer: p, Error: func(error) {}, IgnoreFuncBodies: declarationsOnly, DisableUnusedImportCheck: true}
+	note := func(err error) {
+		if complaint, ok := errors.AsType[types.Error](err); ok && !declarationsOnly {
+			complaints = append(complaints, complaint.Msg)
+		}
+	}
+	config := &types.Config{Importer: p, Error: note, IgnoreFuncBodies: declarationsOnly, DisableUnusedImportCheck: true}
 	_ = types.NewChecker(config, p.code.fset, into, info).Files(files) // errors are expected
+	return complaints
 }

@@ -1,6 +1,11 @@
 package install
 
-import "github.com/fixperms/fixperms/fixers/internal/tree"
+import (
+	"reflect"
+
+	"github.com/fixperms/fixperms/fixers/internal/tree"
+	"github.com/fixperms/fixperms/fixers/internal/yamldoc"
+)
 
 type goLayout struct{}
 
@@ -16,3 +21,11 @@ func (goLayout) find(r *Repo, _ map[string]bool) []*recipe {
 }
 
 func (goLayout) read(*Install) *content { return &content{} }
+
+// Built returns an install of one object that a Go file builds, given as a manifest. It is in no
+// list of installs, and holds for this version of the repository only.
+func (r *Repo) Built(file, manifest string) *Install {
+	found := &recipe{Traits: goLayout{}.traits(), Path: file, Files: []string{file}, layout: goLayout{}}
+	objects := objectsIn(yamldoc.Split(file, manifest))
+	return &Install{recipe: found, Repo: r, content: &content{objects: objects}, derived: map[reflect.Type]any{}}
+}

@@ -24,6 +24,9 @@ func (p *Pod) main() *Container {
 
 // Copies returns the pod, and what stands for it in each other install that has been read.
 func (s *Survey) Copies(pod *Pod) []*Pod {
+	if pod.Built != nil {
+		return s.builtCopies(pod)
+	}
 	if !slices.Equal(s.linked, s.Pods) {
 		s.linked, s.groups = slices.Clone(s.Pods), s.link()
 	}
@@ -44,6 +47,9 @@ func (s *Survey) Copies(pod *Pod) []*Pod {
 // AllCopies is Copies after reading the further installs that may hold one. It adds the
 // variants that charts' other values give.
 func (s *Survey) AllCopies(pod *Pod) []*Pod {
+	if pod.Built != nil {
+		return s.builtCopies(pod)
+	}
 	s.widen([]string{image.Name(pod.main().Image), pod.Label(), pod.Object.WrittenName()})
 	s.take(func(in *install.Install) bool { return in.Uses(pod.Object.Path) })
 	found := s.Copies(pod)
@@ -90,7 +96,7 @@ func (s *Survey) Retired(pod *Pod) []plan.Copy {
 			continue
 		}
 		for _, other := range Of(in) {
-			if alike(pod, other) {
+			if pod.Built == nil && alike(pod, other) {
 				copies = append(copies, other.Copy(plan.LeftAlone, in.Why))
 				break
 			}

@@ -42,7 +42,9 @@ var ownFacts = []copies.Fact[*profile]{copies.If(sameSource), copies.If(sameName
 func (s *Survey) link() [][]*profile {
 	var profiles []*profile
 	for _, pod := range s.Pods {
-		profiles = append(profiles, profileOf(pod))
+		if pod.Built == nil {
+			profiles = append(profiles, profileOf(pod))
+		}
 	}
 	graph := copies.Graph[*profile, *install.Install]{
 		Install: func(p *profile) *install.Install { return p.Install.Default() },

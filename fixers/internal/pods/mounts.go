@@ -130,7 +130,7 @@ func (p *Pod) HasClaim() bool {
 
 // Place names in prose the line that makes the mount, or the value that gives its path.
 func (m *Mount) Place() string {
-	return m.Container.Pod.Place(regexp.MustCompile(`:\s*["']?` + regexp.QuoteMeta(m.Path) + `/?["']?[\s,}]`))
+	return m.Container.Pod.Place(regexp.MustCompile(`:\s*["']?` + regexp.QuoteMeta(m.Path) + `/?["']?(?:[\s,}]|$)`))
 }
 
 // Condition words the chart's values that the mount needs, as a clause to append. It is empty by default.

@@ -56,7 +56,7 @@ func (n Name) Fit(p *Pod) int {
 		return Possible
 	case p.Name == n.whole:
 		return p.fit(p.Name, n.whole)
-	case len(n.kinds) > 0 && !slices.Contains(n.kinds, p.Kind):
+	case len(n.kinds) > 0 && !slices.Contains(n.kinds, p.Kind) && (p.Built == nil || p.Built.IsWorkload()):
 		return Impossible
 	}
 	const cutAt = 47 // from here on, a pod's name may have lost the end of its workload's

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fixperms/fixperms/fixers/internal/gocode"
 	"github.com/fixperms/fixperms/fixers/internal/image"
 	"github.com/fixperms/fixperms/fixers/internal/install"
 	"github.com/fixperms/fixperms/fixers/internal/text"
@@ -22,6 +23,8 @@ type Pod struct {
 	Install *install.Install
 	// Containers has the ordinary containers, and then the init containers.
 	Containers []*Container
+	// Built is set where Go code builds the pod.
+	Built *Operand
 }
 
 // A Container is one container of a Pod, as deployed.
@@ -81,13 +84,25 @@ func (p *Pod) Spec() *yamldoc.Node { return p.Template.Get("spec") }
 
 // Label returns the workload's name, for a chart as in a release that is named after it.
 // One that gets its name at run time goes by its file.
-func (p *Pod) Label() string { return cmp.Or(p.Install.Label(p.Name), p.Object.Path) }
+func (p *Pod) Label() string {
+	if p.Built != nil {
+		return cmp.Or(p.Built.Label(), p.Object.Path)
+	}
+	return cmp.Or(p.Install.Label(p.Name), p.Object.Path)
+}
 
 // Label returns the container's name, for a chart as in a release that is named after it.
-func (c *Container) Label() string { return c.Pod.Install.Label(c.Name) }
+func (c *Container) Label() string {
+	return strings.ReplaceAll(c.Pod.Install.Label(c.Name), gocode.Hole, "*")
+}
 
 // String names the workload in prose.
-func (p *Pod) String() string { return "the " + p.Kind + " " + text.Code(p.Label()) }
+func (p *Pod) String() string {
+	if p.Built != nil {
+		return p.Built.String()
+	}
+	return "the " + p.Kind + " " + text.Code(p.Label())
+}
 
 // String names the container in prose.
 func (c *Container) String() string {
@@ -139,6 +154,9 @@ func (c *Container) Env(name string) string {
 
 // Dockerfile returns the file that builds the container's image, or nil.
 func (c *Container) Dockerfile(catalog image.Catalog) *image.Dockerfile {
+	if c.Pod.Built != nil && image.Placeholder(c.Image) { // chosen at run time, and seldom the operator's own
+		return nil
+	}
 	return catalog.Builder(c.Image, c.Node.Get("command").Strings())
 }
 
@@ -203,6 +221,9 @@ func (p *Pod) Windows() bool { return p.Spec().Get("os", "name").Value() == "win
 
 // ForOpenShift reports whether the pod is packaged for OpenShift, which refuses a fixed user or group.
 func (p *Pod) ForOpenShift() bool {
+	if p.Built != nil && slices.ContainsFunc(p.Install.Repo.Live(), func(in *install.Install) bool { return in.ByOLM }) {
+		return true // its operator is
+	}
 	return p.Install.ByOLM || p.Kind == "DeploymentConfig" || strings.Contains(strings.ToLower(p.Install.Path+p.Object.Path), "openshift") ||
 		len(p.Install.Objects("Route", "SecurityContextConstraints", "ImageStream")) > 0
 }

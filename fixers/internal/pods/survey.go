@@ -18,6 +18,8 @@ type Survey struct {
 	Pods []*Pod
 
 	read, unread []*install.Install
+	// cutShort is set where Go code that builds pods was too large to follow.
+	cutShort bool
 	// groups are the copies among linked, which is Pods as they last were.
 	linked   []*Pod
 	groups   [][]*profile
@@ -45,8 +47,8 @@ func LookAt(repo *install.Repo, wanted func(*install.Install) bool) *Survey {
 	return s
 }
 
-// Complete reports whether every live install has been read.
-func (s *Survey) Complete() bool { return len(s.unread) == 0 }
+// Complete reports whether every live install has been read, and all Go code that was asked for.
+func (s *Survey) Complete() bool { return len(s.unread) == 0 && !s.cutShort }
 
 func (s *Survey) take(wanted func(*install.Install) bool) {
 	s.unread = slices.DeleteFunc(s.unread, func(in *install.Install) bool {

@@ -16,6 +16,9 @@ import (
 
 // Written returns the places where the pod's spec is or may be written, the likeliest first.
 func (p *Pod) Written() []*yamldoc.Node {
+	if p.Built != nil {
+		return nil
+	}
 	var specs []*yamldoc.Node
 	for _, template := range append(p.Sources(), p.unappliedPatches()...) {
 		if spec := template.Get("spec"); spec.IsMap() {
@@ -121,11 +124,17 @@ func (p *Pod) Copy(status plan.CopyStatus, note string) plan.Copy {
 
 // Copy describes the place where the container is written.
 func (c *Container) Copy(status plan.CopyStatus, note string) plan.Copy {
+	if built := c.Built(); built != nil {
+		return copyAt(built.Origin.Place(), status, note)
+	}
 	return c.Pod.CopyAt(append(c.Written(), c.Pod.Written()...), status, note)
 }
 
 // CopyAt describes the first of the places, or else that of the pod's object.
 func (p *Pod) CopyAt(places []*yamldoc.Node, status plan.CopyStatus, note string) plan.Copy {
+	if p.Built != nil {
+		return copyAt(p.Built.Place(), status, note)
+	}
 	if len(places) == 0 {
 		return plan.Copy{Path: p.Object.Path, Line: p.Object.Line(), Status: status, Note: note}
 	}
@@ -135,6 +144,9 @@ func (p *Pod) CopyAt(places []*yamldoc.Node, status plan.CopyStatus, note string
 // Place names, in prose, the first line that matches in the files that the pod is written in, or
 // else the pod's own line.
 func (p *Pod) Place(pattern *regexp.Regexp) string {
+	if p.Built != nil {
+		return p.Built.place(pattern).String()
+	}
 	spans := append(p.Written(), p.Install.DefaultValues())
 	for _, node := range slices.DeleteFunc(spans, func(n *yamldoc.Node) bool { return n == nil }) {
 		if at := uncommented(node.Source(), pattern); at >= 0 {

@@ -3,6 +3,7 @@ package tree
 import (
 	"context"
 	"maps"
+	"reflect"
 	"strings"
 )
 
@@ -13,16 +14,17 @@ type memo struct {
 }
 
 type memoKey struct {
+	made   reflect.Type
 	suffix string
 	edited bool
 }
 
-// Memo returns the one value that is made of the files whose names end in the suffix. Trees that
+// Memo returns the one value of its type that is made of the files whose names end in the suffix. Trees that
 // differ only in other files share it. It is kept for the repository itself and for the last edit.
 func Memo[T any](t *Tree, suffix string, create func(context.Context, *Tree) T) T {
 	edited := maps.Clone(t.edited)
 	maps.DeleteFunc(edited, func(name, _ string) bool { return !strings.HasSuffix(name, suffix) })
-	key := memoKey{suffix, len(edited) > 0}
+	key := memoKey{reflect.TypeFor[T](), suffix, len(edited) > 0}
 	if known, ok := t.memos.Load(key); ok {
 		m, _ := known.(memo)
 		if value, ok := m.value.(T); ok && maps.Equal(m.edited, edited) {

@@ -108,6 +108,9 @@ func (w write) cure(env fixer.Env, p fixer.Proposal, survey *pods.Survey, writer
 		case !m.writable():
 			p.Cause = w.firstUnder(m).folder() + " " + writer.Pod.Label() + "/" + writer.Label()
 			return m.decline(p, w.path)
+		case m.isOptional():
+			p.Copies, p.Next = nil, []string{"Turn on what that condition tests, or make the mount follow `readOnlyRootFilesystem`."}
+			return p.Decline(plan.AlreadyRight, "The mount exists behind a condition: "+m.Place()+" gives the container "+m.String()+" only in some cases. No second one is added.")
 		case m.Container != c:
 			optional = m
 			p.Copies = append(p.Copies, c.Copy(plan.LeftAlone, "It mounts "+m.String()+", and a second mount there would clash with that one or hide it."))
@@ -131,7 +134,11 @@ func (w write) cure(env fixer.Env, p fixer.Proposal, survey *pods.Survey, writer
 	}
 	p.Title = "Mount an emptyDir at " + text.Code(folder) + " in " + text.Code(writer.Label())
 	p.Diagnosis = append(p.Diagnosis, w.remedy(lacking, folder))
-	p.Steps, p.Copies = mountSteps(lacking, folder), append(p.Copies, survey.Retired(writer.Pod)...)
+	if writer.Pod.Built != nil {
+		p = mountInCode(env, p, lacking, folder)
+	} else {
+		p.Steps, p.Copies = mountSteps(lacking, folder), append(p.Copies, survey.Retired(writer.Pod)...)
+	}
 	if folder != "/tmp" {
 		p.Warnings = append(p.Warnings, "What is written to "+text.Code(folder)+" is lost when the pod is replaced.")
 	}

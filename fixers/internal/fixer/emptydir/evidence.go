@@ -62,6 +62,7 @@ func (s *search) weigh(c *pods.Container) suspect {
 	if at := slices.IndexFunc(tellingPaths(s.path), func(p string) bool { return strings.Contains(settings, p) }); at >= 0 {
 		note(true, fair+max(weak-at, 0), "its settings name "+text.Code(tellingPaths(s.path)[at]))
 	}
+	note(s.inBuilder(c) != "", fair, "the code that builds it names "+text.Code(s.inBuilder(c)))
 	if at := slices.IndexFunc(tellingWords(s.path), func(w string) bool { return slices.Contains(words(names), w) }); at >= 0 {
 		note(true, fair, "the path holds its name, "+text.Code(tellingWords(s.path)[at]))
 	}
@@ -73,7 +74,7 @@ func (s *search) weigh(c *pods.Container) suspect {
 		}
 		note(s.language.runtime.MatchString(runs), weak, "it runs "+s.language.name)
 	}
-	note(s.language == golang && (file != nil || c.Operator()) && s.inGoSource() != "", weak, "the error's words are in "+text.Code(s.source))
+	note(s.language == golang && (file != nil || c.Operator() && c.Pod.Built == nil) && s.inGoSource() != "", weak, "the error's words are in "+text.Code(s.source))
 	return found
 }
 

@@ -68,8 +68,7 @@ func (m *mount) decline(p fixer.Proposal, written string) fixer.Proposal {
 // mountSteps gives each of the copies of one container an emptyDir at the folder.
 func mountSteps(containers []*pods.Container, folder string) []fixer.Step {
 	name := freeName(containers, folder)
-	mountItem := yamldoc.Map{{Key: "name", Value: yamldoc.String(name)}, {Key: "mountPath", Value: yamldoc.String(folder)}}
-	volumeItem := yamldoc.Map{{Key: "name", Value: yamldoc.String(name)}, {Key: "emptyDir", Value: yamldoc.Map{}}}
+	mountItem, volumeItem := mountItems(name, folder)
 	var changing []*pods.Pod
 	for _, c := range containers {
 		changing = append(changing, c.Pod)
@@ -86,6 +85,11 @@ func mountSteps(containers []*pods.Container, folder string) []fixer.Step {
 		steps = append(steps, step)
 	}
 	return steps
+}
+
+func mountItems(name, folder string) (mountItem, volumeItem yamldoc.Map) {
+	named := yamldoc.Field{Key: "name", Value: yamldoc.String(name)}
+	return yamldoc.Map{named, {Key: "mountPath", Value: yamldoc.String(folder)}}, yamldoc.Map{named, {Key: "emptyDir", Value: yamldoc.Map{}}}
 }
 
 // gainsOnly reports whether the container has the emptyDir, and the pod one volume and one mount more.

@@ -35,7 +35,7 @@ func newSearch(env fixer.Env, w write) *search {
 	if w.operator {
 		needles = append(needles, "leader-elect", "name: manager", "operator")
 	}
-	return &search{write: w, env: env, survey: pods.Look(env.Repo, env.Hints.Install, needles...), images: image.Open(env.Repo.Tree)}
+	return &search{write: w, env: env, survey: pods.Look(env.Repo, env.Hints.Install, needles...).WithBuilt(), images: image.Open(env.Repo.Tree)}
 }
 
 // find returns the writer and says how it is known, or else returns nil and declines.
@@ -59,6 +59,9 @@ func (s *search) find(p fixer.Proposal) (*pods.Container, fixer.Proposal) {
 	best := s.distinct(pods.Best(suspects, suspect.rank))
 	if len(best) > 1 {
 		best = s.corroborated(best)
+	}
+	if len(best) > 1 {
+		best = s.notTheOperator(best)
 	}
 	if len(best) > 1 {
 		best = s.exposed(best)
@@ -152,6 +155,8 @@ func (s *search) doubt(writer suspect) string {
 		return "The repository has too many installs to choose one by elimination."
 	case writer.weight == 0 && !readOnlyRoot(writer.Container) && writer.Pod.Install.HasDependencies():
 		return "It may come from one of the charts that this one depends on."
+	case isBuilt(writer):
+		return s.builtDoubt(writer)
 	case !writer.Operator():
 		return ""
 	}

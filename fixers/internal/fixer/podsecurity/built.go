@@ -42,9 +42,14 @@ func (f refusal) declineGo(p fixer.Proposal, assigned *assignment) fixer.Proposa
 		text.Code(assigned.field) + " to " + text.Codes(f.ids...) + ", while OpenShift gives each namespace a range of its own."}
 	why := "On other clusters its image and volumes may need that ID, so the code must leave it out on OpenShift only, which is more than a safe edit."
 	if at := actsAs(f.ids).FindStringIndex(file.Text); at != nil {
-		why = "The workload relies on that ID: " + text.Place(file.Path, text.Line(file.Text, at[0])) + " runs " + text.Code(file.Text[at[0]:at[1]]) + ", which would fail for the user that OpenShift assigns."
+		why = reliesOn(file, at)
 	}
 	return (&obstacle{why: why, next: f.relianceOptions()}).decline(p)
+}
+
+// reliesOn says in prose that the command at a span of the file needs the ID.
+func reliesOn(file *gosrc.File, at []int) string {
+	return "The workload relies on that ID: " + text.Place(file.Path, text.Line(file.Text, at[0])) + " runs " + text.Code(file.Text[at[0]:at[1]]) + ", which would fail for the user that OpenShift assigns."
 }
 
 // inGo finds the code that most likely gives the refused pod its IDs.

@@ -41,7 +41,7 @@ func (h halt) propose(env fixer.Env) fixer.Proposal {
 	p := fixer.Proposal{Finding: plan.Finding{
 		Cause: "user " + cmp.Or(h.container, h.user, "root"), Title: "The kubelet cannot tell that an image's user is not root",
 	}}
-	survey, users := pods.Look(env.Repo, env.Hints.Install, append(h.pod.Needles(), h.container, "runAsNonRoot")...), newUsers(env)
+	survey, users := pods.Look(env.Repo, env.Hints.Install, append(h.pod.Needles(), h.container, "runAsNonRoot")...).WithBuilt(), newUsers(env)
 	suspects := h.suspects(env, survey, users)
 	if len(suspects) == 0 {
 		survey.AddOptional(append(h.pod.Needles(), h.container)...)
@@ -65,7 +65,7 @@ func (h halt) propose(env fixer.Env) fixer.Proposal {
 	if file != nil {
 		return h.inDockerfile(p, c, file)
 	}
-	return h.inManifests(p, c, survey)
+	return h.inManifests(env, p, c, survey)
 }
 
 // suspects lists the containers that the message names, else those whose image has the refused user.

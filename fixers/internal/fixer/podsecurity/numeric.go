@@ -57,7 +57,7 @@ func (h halt) inDockerfile(p fixer.Proposal, c *pods.Container, file *image.Dock
 }
 
 // inManifests sets runAsUser in each copy, for an image that is built elsewhere.
-func (h halt) inManifests(p fixer.Proposal, refused *pods.Container, survey *pods.Survey) fixer.Proposal {
+func (h halt) inManifests(env fixer.Env, p fixer.Proposal, refused *pods.Container, survey *pods.Survey) fixer.Proposal {
 	id := image.ConventionalID(h.user)
 	var lacking []*pods.Container
 	var changing []*pods.Pod
@@ -90,6 +90,9 @@ func (h halt) inManifests(p fixer.Proposal, refused *pods.Container, survey *pod
 	p.Title = "Run " + text.Code(refused.Label()) + " as user " + id
 	p.Diagnosis = append(p.Diagnosis, "No Dockerfile here builds its image, so the manifests must give the number.")
 	p.Warnings = []string{"OpenShift refuses a fixed user, so installs there must leave `runAsUser` out."}
+	if refused.Pod.Built != nil {
+		return runAsInCode(env, p, lacking, id)
+	}
 	p.Copies = append(p.Copies, survey.Retired(refused.Pod)...)
 	fields := yamldoc.Map{{Key: "runAsUser", Value: yamldoc.Raw(id)}}
 	for _, c := range lacking {

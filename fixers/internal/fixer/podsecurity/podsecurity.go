@@ -50,7 +50,7 @@ func nameAbove(r *report.Report, span report.Span) pods.Name {
 // find returns the live copies of the pod that fits best, the best first. Where there are none, or
 // where several workloads fit equally well, it returns none; only for the latter does it decline.
 func find(env fixer.Env, p fixer.Proposal, fit func(*pods.Pod) int, needles []string) ([]*pods.Pod, fixer.Proposal) {
-	survey := pods.Look(env.Repo, env.Hints.Install, needles...)
+	survey := pods.Look(env.Repo, env.Hints.Install, needles...).WithBuilt()
 	score := func(pod *pods.Pod) int {
 		hinted := func(c *pods.Container) bool { return c.Fit(env.Hints.Container) > pods.Possible }
 		if !pod.Within(env.Hints.Install) || env.Hints.Container != "" && !slices.ContainsFunc(pod.Containers, hinted) {

@@ -149,6 +149,9 @@ func (f refusal) propose(env fixer.Env) fixer.Proposal {
 	if len(f.privileges) > 0 {
 		return f.needsPrivilege(placeOf(pod, f.privileges)).decline(p)
 	}
+	if pod.Built != nil {
+		return f.unpinBuilt(env, p, copies)
+	}
 	return f.unpin(env, p, copies)
 }
 

@@ -42,7 +42,7 @@ func reliance(pod *pods.Pod, users *users) string {
 		return "The workload relies on the `fsGroup` at " + pod.Place(setting("fsGroup", "")) + ": outside OpenShift, that is what lets it write to its persistent volume."
 	}
 	for _, c := range pod.Containers {
-		if user, _ := users.of(c); (user == image.User{}) && !c.Security("runAsUser").IsNull() && !image.Sidecar(c.Image) && !onlyOnOpenShift(pod) {
+		if user, _ := users.of(c); (user == image.User{}) && !c.Security("runAsUser").IsNull() && !image.Sidecar(c.Image) && !onlyOnOpenShift(pod) && !staysUnprivileged(c) {
 			return "The ID at " + pod.Place(setting("runAsUser", "")) + " cannot simply go. The repository does not show whom the image of " +
 				text.Code(c.Label()) + " runs as, so outside OpenShift the container might then run as root or not start."
 		}

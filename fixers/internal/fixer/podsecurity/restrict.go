@@ -11,6 +11,8 @@ import (
 	"github.com/fixperms/fixperms/fixers/plan"
 )
 
+const onlyOmissions = "It asks for no privilege, and only leaves out fields that the profile wants spelled out. Admission judges the whole pod, so each of its containers gets them."
+
 // restrict adds the fields that each copy lacks.
 func (v violation) restrict(env fixer.Env, p fixer.Proposal, copies []*pods.Pod) fixer.Proposal {
 	users := newUsers(env)
@@ -33,7 +35,7 @@ func (v violation) restrict(env fixer.Env, p fixer.Proposal, copies []*pods.Pod)
 		return alreadyRight(p, "Every live copy already meets the profile.")
 	}
 	p.Title = "Make " + text.Code(copies[0].Label()) + " meet the " + text.Code(string(v.profile.Level)) + " Pod Security profile"
-	p.Diagnosis = append(p.Diagnosis, "It asks for no privilege, and only leaves out fields that the profile wants spelled out. Admission judges the whole pod, so each of its containers gets them.")
+	p.Diagnosis = append(p.Diagnosis, onlyOmissions)
 	// Pods that share the chart's values get the same fields, which must be safe for them too.
 	mayChange := func(other *pods.Pod) bool {
 		return other.Among(mended) || other.Incidental() || v.obstacleIn(other, users) == nil && !slices.ContainsFunc(other.Containers, users.startsAsRoot)

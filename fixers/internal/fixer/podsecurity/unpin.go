@@ -47,9 +47,7 @@ func (f refusal) unpin(env fixer.Env, p fixer.Proposal, copies []*pods.Pod) fixe
 		}
 		return alreadyRight(p, "Every live copy already leaves the user and the group to OpenShift.")
 	}
-	p.Title = "Let OpenShift choose the user of " + text.Code(copies[0].Label())
-	p.Diagnosis = append(p.Diagnosis, "It fixes the ID "+text.Codes(f.ids...)+", while OpenShift gives each namespace a range of its own and refuses any other. "+
-		"With no ID set, OpenShift assigns one, and other clusters use the image's user.")
+	p = f.announceUnpinning(p, copies[0])
 	mayChange := func(other *pods.Pod) bool {
 		return other.Among(pinned) || other.Incidental() || reliance(other, users) == ""
 	}
@@ -97,15 +95,27 @@ func (f refusal) relianceOptions() []string {
 	return []string{"Make the workload run as any user in group 0, as OpenShift's image guidelines describe, and then remove the IDs, or leave them out on OpenShift only.", f.sccOption()}
 }
 
-// removal takes the IDs out of one securityContext. runAsGroup goes with runAsUser, since some
-// container runtimes refuse a group without a user.
-func removal(pod *pods.Pod, places []*yamldoc.Node, whose string, context func(*pods.Pod) *yamldoc.Node, mayChange func(*pods.Pod) bool) fixer.Step {
+func (f refusal) announceUnpinning(p fixer.Proposal, pod *pods.Pod) fixer.Proposal {
+	p.Title = "Let OpenShift choose the user of " + text.Code(pod.Label())
+	p.Diagnosis = append(p.Diagnosis, "It fixes the ID "+text.Codes(f.ids...)+", while OpenShift gives each namespace a range of its own and refuses any other. "+
+		"With no ID set, OpenShift assigns one, and other clusters use the image's user.")
+	return p
+}
+
+// keysToRemove takes runAsGroup with runAsUser, since some container runtimes refuse a group without a user.
+func keysToRemove(context *yamldoc.Node) []string {
 	var keys []string
-	for _, entry := range context(pod).Entries() {
-		if slices.Contains(refusedKeys, entry.Key()) || entry.Key() == "runAsGroup" && context(pod).Get("runAsUser") != nil {
+	for _, entry := range context.Entries() {
+		if slices.Contains(refusedKeys, entry.Key()) || entry.Key() == "runAsGroup" && context.Get("runAsUser") != nil {
 			keys = append(keys, entry.Key())
 		}
 	}
+	return keys
+}
+
+// removal takes the IDs out of one securityContext.
+func removal(pod *pods.Pod, places []*yamldoc.Node, whose string, context func(*pods.Pod) *yamldoc.Node, mayChange func(*pods.Pod) bool) fixer.Step {
+	keys := keysToRemove(context(pod))
 	holds := func(after *pods.Pod) bool {
 		return len(context(after).Entries()) == len(context(pod).Entries())-len(keys) && len(idsIn(context(after))) == 0
 	}

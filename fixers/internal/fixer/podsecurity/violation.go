@@ -105,6 +105,9 @@ func (v violation) propose(env fixer.Env) fixer.Proposal {
 	if len(v.privileges) > 0 {
 		return needsPrivilege(pod, v.privileges).decline(p)
 	}
+	if pod.Built != nil {
+		return v.restrictBuilt(env, p, copies)
+	}
 	return v.restrict(env, p, copies)
 }
 

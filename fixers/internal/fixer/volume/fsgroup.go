@@ -53,6 +53,9 @@ func (f finding) openVolume(p fixer.Proposal, w writer) fixer.Proposal {
 		"OpenShift refuses a fixed `fsGroup`, so installs there must leave it out.",
 	}
 	p.Next, p.Copies = []string{"If it still fails: " + strings.ToLower(storage[:1]) + storage[1:]}, append(p.Copies, f.survey.Retired(w.Pod)...)
+	if w.Pod.Built != nil {
+		return groupInCode(f.env.Repo, p, lacking, id)
+	}
 	for _, pod := range lacking {
 		p.Steps = append(p.Steps, groupStep(pod, id, lacking))
 	}
