@@ -2,12 +2,14 @@ package fixers
 
 import (
 	"cmp"
+	"io/fs"
 	"path"
 	"regexp"
 	"slices"
 	"strconv"
 
 	"github.com/fixperms/fixperms/fixers/internal/install"
+	"github.com/fixperms/fixperms/fixers/internal/project"
 	"github.com/fixperms/fixperms/fixers/internal/text"
 	"github.com/fixperms/fixperms/fixers/internal/tree"
 	"github.com/fixperms/fixperms/fixers/internal/yamldoc"
@@ -19,7 +21,8 @@ var (
 	plainVersion     = regexp.MustCompile(`^(v?\d+\.\d+\.)(\d{1,9})$`)
 )
 
-// bumpCharts raises the patch version of each changed chart whose chart-testing lint would fail otherwise.
+// bumpCharts raises the patch version of each changed chart whose chart-testing lint would fail
+// otherwise, unless something else sets that version.
 func (p *planner) bumpCharts() {
 	if len(p.repo.Edited()) == 0 {
 		return
@@ -34,7 +37,12 @@ func (p *planner) bumpCharts() {
 		name := path.Join(chart.Path, "Chart.yaml")
 		version := p.repo.Root(name).Get("version")
 		parts, config := plainVersion.FindStringSubmatch(version.Value()), demandsBump(p.repo, chart.Path)
-		if parts == nil || config == "" || p.repo.Ignored(name) {
+		if parts == nil || config == "" || p.repo.Ignored(name) || p.raisedSinceBase(name, version.Value()) {
+			continue
+		}
+		if setter := project.VersionSetter(p.repo, chart.Path); setter != "" {
+			note := "The chart's version is left to " + text.Code(setter) + ", which sets it."
+			p.findings[finding].Copies = append(p.findings[finding].Copies, plan.Copy{Path: name, Line: version.Line(), Status: plan.LeftAlone, Note: note, Incidental: true})
 			continue
 		}
 		patch, _ := strconv.Atoi(parts[2])
@@ -50,9 +58,20 @@ func (p *planner) bumpCharts() {
 		if next, err := p.repo.With([]text.Edit{edit}); err == nil {
 			p.repo = next
 			note := "Raises the chart's version to " + text.Code(bumped) + ", as " + text.Code(config) + " demands."
-			p.findings[finding].Copies = append(p.findings[finding].Copies, plan.Copy{Path: name, Line: version.Line(), Status: plan.Changed, Note: note})
+			p.findings[finding].Copies = append(p.findings[finding].Copies, plan.Copy{Path: name, Line: version.Line(), Status: plan.Changed, Note: note, Incidental: true})
 		}
 	}
+}
+
+// raisedSinceBase also holds of a chart that is new.
+func (p *planner) raisedSinceBase(name, version string) bool {
+	if p.original.Base == nil {
+		return false
+	}
+	content, _ := fs.ReadFile(p.original.Base, name)
+	return !slices.ContainsFunc(yamldoc.Split(name, string(content)), func(doc *yamldoc.Doc) bool {
+		return doc.Root().Get("version").Value() == version
+	})
 }
 
 // demandsBump returns the chart-testing config that checks the chart's version, if there is one.

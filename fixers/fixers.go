@@ -56,20 +56,22 @@ func Audit(ctx context.Context, files fs.FS, names []string, opts plan.Options) 
 			return nil, fmt.Errorf("%w: there is no audit %q; there are %s", ErrUsage, name, strings.Join(AuditNames(), ", "))
 		}
 	}
-	return run(ctx, files, opts, func(env fixer.Env) ([]task, error) {
-		var tasks []task
-		for _, f := range all {
-			for _, audit := range f.Audits {
-				if (len(names) > 0 && !slices.Contains(names, audit.Name)) || slices.Contains(opts.Policy.Disabled, f.Name) {
-					continue
-				}
-				for _, failure := range audit.Find(env) {
-					tasks = append(tasks, task{Failure: failure, fixer: f.Name})
-				}
+	return run(ctx, files, opts, func(env fixer.Env) ([]task, error) { return auditTasks(env, names...), nil })
+}
+
+func auditTasks(env fixer.Env, names ...string) []task {
+	var tasks []task
+	for _, f := range all {
+		for _, audit := range f.Audits {
+			if (len(names) > 0 && !slices.Contains(names, audit.Name)) || slices.Contains(env.Policy.Disabled, f.Name) {
+				continue
+			}
+			for _, failure := range audit.Find(env) {
+				tasks = append(tasks, task{Failure: failure, fixer: f.Name, audit: audit.Name})
 			}
 		}
-		return distinct(tasks), nil
-	})
+	}
+	return distinct(tasks)
 }
 
 // Recognize lists the distinct known failures in a report. It is cheap and needs no repository.

@@ -13,6 +13,7 @@ import (
 	"github.com/fixperms/fixperms/fixers/internal/fixer"
 	"github.com/fixperms/fixperms/fixers/internal/install"
 	"github.com/fixperms/fixperms/fixers/internal/kube"
+	"github.com/fixperms/fixperms/fixers/internal/project"
 	"github.com/fixperms/fixperms/fixers/internal/text"
 	"github.com/fixperms/fixperms/fixers/internal/tree"
 	"github.com/fixperms/fixperms/fixers/plan"
@@ -23,6 +24,8 @@ type task struct {
 	fixer.Failure
 	fixer  string
 	report int
+	// audit is set in place of report where an audit found it.
+	audit string
 	// createsRole is set once its cure is known to give an account its first cluster-wide role.
 	createsRole bool
 }
@@ -35,6 +38,14 @@ func rolesFirst(a, b task) int {
 		return -1
 	}
 	return 1
+}
+
+func open(ctx context.Context, files fs.FS, policy plan.Policy) (*install.Repo, error) {
+	repo, err := install.Open(ctx, files, policy)
+	if errors.Is(err, tree.ErrTooManyFiles) {
+		err = fmt.Errorf("%w: %w", ErrLimit, err)
+	}
+	return repo, err
 }
 
 // run deals with the tasks one after another, each on the files as the earlier ones left them.
@@ -66,7 +77,9 @@ func run(ctx context.Context, files fs.FS, opts plan.Options, find func(fixer.En
 	for i := range changes {
 		changes[i].Program = slices.Contains(p.programs, changes[i].Path)
 	}
-	return &plan.Plan{Findings: p.findings, Changes: changes, Skipped: p.repo.Skipped()}, nil
+	result := &plan.Plan{Findings: p.findings, Changes: changes, Skipped: p.repo.Skipped(), Suppressed: p.suppressed}
+	project.Follow(original, result, opts)
+	return result, nil
 }
 
 func open(ctx context.Context, files fs.FS, policy plan.Policy) (*install.Repo, error) {
@@ -98,10 +111,11 @@ func cleanHints(repo *install.Repo, hints plan.Hints) (plan.Hints, error) {
 }
 
 type planner struct {
-	original fixer.Env
-	repo     *install.Repo
-	findings []plan.Finding
-	programs []string
+	original   fixer.Env
+	repo       *install.Repo
+	findings   []plan.Finding
+	programs   []string
+	suppressed []plan.Suppression
 }
 
 func takeAll(ctx context.Context, env fixer.Env, tasks []task) *planner {
@@ -130,6 +144,9 @@ func (p *planner) take(t *task) {
 		f := &result.Finding
 		f.Outcome, f.Reason, f.Copies, f.Next = plan.Fixed, "", nil, nil
 		f.Diagnosis = []string{"The change for an error above cures this one too."}
+	}
+	if result.Finding.Audit = t.audit; p.suppress(result.Finding) {
+		return
 	}
 	p.repo, p.programs, p.findings = result.Repo, append(p.programs, result.Programs...), append(p.findings, result.Finding)
 }

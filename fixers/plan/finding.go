@@ -10,6 +10,8 @@ type Failure struct {
 // A Finding is one cause, and what is done about it.
 type Finding struct {
 	Fixer string `json:"fixer"`
+	// Audit names the audit that found it, if one did.
+	Audit string `json:"audit,omitempty"`
 	// Cause identifies the failure without its incidentals, such as times, pod names and the
 	// user's namespace. Two reports of one fault in one repository give the same Cause.
 	Cause string `json:"cause"`
@@ -92,6 +94,8 @@ type Copy struct {
 	Line   int        `json:"line,omitempty"`
 	Status CopyStatus `json:"status"`
 	Note   string     `json:"note"` // prose: what was done, or why nothing was
+	// Incidental is set for what only goes along with a fix, such as a changelog fragment.
+	Incidental bool `json:"incidental,omitempty"`
 }
 
 // A CopyStatus says what became of a copy.

@@ -1,5 +1,7 @@
 package plan
 
+import "io/fs"
+
 // Options is what a caller tells the engine besides the files and the reports.
 // The zero value is the default behaviour.
 type Options struct {
@@ -7,6 +9,11 @@ type Options struct {
 	Hints  Hints
 	// Skip lists the Causes, from an earlier plan, that this one leaves out.
 	Skip []string
+	// Issue is the number that a changelog fragment cites, or 0.
+	Issue int
+	// Base is an earlier state of the files, if the changes will be merged along with all that has
+	// happened since. A chart's version that has been raised since is not raised again.
+	Base fs.FS
 }
 
 // Hints settle what the evidence leaves open.
@@ -32,6 +39,25 @@ type Policy struct {
 	Allow []GrantRule
 	// Deny refuses grants, and wins over Allow. In it, "*" matches anything.
 	Deny []GrantRule
+	// Suppress lists the causes on which audits keep silent.
+	Suppress  []Suppression
+	Changelog Changelog
+}
+
+// A Suppression is the decision to live with what an audit finds.
+type Suppression struct {
+	Cause  string `json:"cause"`
+	Reason string `json:"reason"`
+	// Path and Line are set where a comment says so, and not the Policy.
+	Path string `json:"path,omitempty"`
+	Line int    `json:"line,omitempty"`
+}
+
+// A Changelog says how a fix is recorded. The zero value follows chloggen or changie, if either is in use.
+type Changelog struct {
+	Off bool
+	// Path and Text make a fragment for another scheme. They may hold {id}, {issue} and {title}.
+	Path, Text string
 }
 
 // A GrantRule names verbs on a resource.

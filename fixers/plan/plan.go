@@ -14,6 +14,12 @@ type Plan struct {
 	Changes []Change `json:"changes"`
 	// Skipped names the files that could not be read and may matter.
 	Skipped []Skipped `json:"skipped,omitempty"`
+	// Suppressed lists the findings of audits that the repository has chosen to live with.
+	Suppressed []Suppression `json:"suppressed,omitempty"`
+	// Charts names the Helm charts that change.
+	Charts []string `json:"charts,omitempty"`
+	// SignOff is set where there are changes, and the repository asks that commits be signed off.
+	SignOff bool `json:"signOff,omitempty"`
 }
 
 // Whole reports whether every failure is cured, and checked, in every live copy.
