@@ -17,6 +17,11 @@ type Repository struct {
 	Triggers     Triggers
 	PullRequests PullRequests
 	Commits      Commits
+	// NoSignOff is set where the file turns sign-offs off, even if the repository asks for them.
+	NoSignOff bool
+	Review    Review
+	// AuditOnPush asks for an audit of the default branch when it is pushed to, at most weekly.
+	AuditOnPush bool
 	// Policy is the part that the engine obeys.
 	Policy plan.Policy
 }
@@ -52,9 +57,16 @@ type PullRequests struct {
 
 // Commits says how commit messages are written.
 type Commits struct {
-	// Prefix starts each subject and each pull request's title, as in "fix:".
+	// Prefix starts each subject and each pull request's title, as in "fix:". It may hold {chart}.
 	Prefix  string `mapstructure:"prefix"`
 	SignOff bool   `mapstructure:"sign-off"`
+}
+
+// Review says how each pull request is checked.
+type Review struct {
+	Enabled bool `mapstructure:"enabled"`
+	// Conclusion is that of a check with a finding: "neutral" or "failure".
+	Conclusion string `mapstructure:"conclusion"`
 }
 
 // DefaultRepository returns the settings of a repository that has no file.
@@ -62,6 +74,7 @@ func DefaultRepository() Repository {
 	return Repository{
 		Triggers:     Triggers{Command: PullRequest, Label: PullRequest, Issue: Suggest, Check: PullRequest},
 		PullRequests: PullRequests{BranchPrefix: "fixperms/"},
+		Review:       Review{Enabled: true, Conclusion: "neutral"},
 	}
 }
 
@@ -79,6 +92,21 @@ type repositoryFile struct {
 	} `mapstructure:"grants"`
 	PullRequests PullRequests `mapstructure:"pull-requests"`
 	Commits      Commits      `mapstructure:"commits"`
+	Review       Review       `mapstructure:"review"`
+	Audits       struct {
+		OnPush   bool          `mapstructure:"on-push"`
+		Suppress []suppression `mapstructure:"suppress"`
+	} `mapstructure:"audits"`
+	Changelog struct {
+		Enabled bool   `mapstructure:"enabled"`
+		Path    string `mapstructure:"path"`
+		Text    string `mapstructure:"text"`
+	} `mapstructure:"changelog"`
+}
+
+type suppression struct {
+	Cause  string `mapstructure:"cause"`
+	Reason string `mapstructure:"reason"`
 }
 
 type grantRule struct {
@@ -95,6 +123,9 @@ func (f *repositoryFile) settings() Repository {
 		Live:   mapped(f.Paths.Live, cleanGlob),
 		Allow:  mapped(f.Grants.Allow, grantRule.rule),
 		Deny:   mapped(f.Grants.Deny, grantRule.rule),
+
+		Suppress:  mapped(f.Audits.Suppress, func(s suppression) plan.Suppression { return plan.Suppression{Cause: s.Cause, Reason: s.Reason} }),
+		Changelog: plan.Changelog{Off: !f.Changelog.Enabled, Path: f.Changelog.Path, Text: f.Changelog.Text},
 	}
 	for _, name := range fixers.Names() {
 		if on, set := f.Fixers[name]; set && !on {
@@ -103,7 +134,7 @@ func (f *repositoryFile) settings() Repository {
 	}
 	pullRequests := f.PullRequests
 	pullRequests.Reviewers = mapped(pullRequests.Reviewers, cleanReviewer)
-	return Repository{Triggers: f.Triggers, PullRequests: pullRequests, Commits: f.Commits, Policy: policy}
+	return Repository{Triggers: f.Triggers, PullRequests: pullRequests, Commits: f.Commits, Review: f.Review, AuditOnPush: f.Audits.OnPush, Policy: policy}
 }
 
 func (g grantRule) rule() plan.GrantRule {

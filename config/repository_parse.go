@@ -38,7 +38,8 @@ func ParseRepository(content []byte) (Repository, error) {
 	}
 
 	defaults := DefaultRepository()
-	file := repositoryFile{Triggers: defaults.Triggers, PullRequests: defaults.PullRequests}
+	file := repositoryFile{Triggers: defaults.Triggers, PullRequests: defaults.PullRequests, Review: defaults.Review}
+	file.Changelog.Enabled = true
 	var decoded mapstructure.Metadata
 	err := v.Unmarshal(&file, func(c *mapstructure.DecoderConfig) {
 		c.WeaklyTypedInput, c.DecodeHook, c.Metadata = false, checkShape, &decoded
@@ -52,7 +53,9 @@ func ParseRepository(content []byte) (Repository, error) {
 	if err := file.validate(); err != nil {
 		return Repository{}, err
 	}
-	return file.settings(), nil
+	settings := file.settings()
+	settings.NoSignOff = v.IsSet("commits.sign-off") && !settings.Commits.SignOff
+	return settings, nil
 }
 
 // hasLaterDocument finds what viper would drop without a word.

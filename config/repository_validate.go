@@ -3,6 +3,7 @@ package config
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"path"
 	"regexp"
 	"slices"
@@ -12,7 +13,8 @@ import (
 )
 
 var (
-	modes = []Mode{Off, Suggest, PullRequest}
+	modes       = []Mode{Off, Suggest, PullRequest}
+	conclusions = []string{"neutral", "failure"}
 
 	groupForm    = regexp.MustCompile(`^(\*|[a-z0-9]([a-z0-9.-]*[a-z0-9])?)?$`)
 	resourceForm = regexp.MustCompile(`^((\*|[a-z0-9][a-z0-9-]*)(/(\*|[a-z0-9][a-z0-9-]*))?|/\S*)$`)
@@ -20,6 +22,7 @@ var (
 	labelForm    = regexp.MustCompile(`^[^\r\n]{1,50}$`)
 	reviewerForm = regexp.MustCompile(`^@?[A-Za-z0-9][A-Za-z0-9_-]*(/[A-Za-z0-9][A-Za-z0-9._-]*)?$`)
 	branchForm   = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_-]*([./][A-Za-z0-9_-]+)*/?$`)
+	fragmentForm = regexp.MustCompile(`^[^\\\r\n]*\{(id|issue)\}[^\\\r\n]*$`)
 	prefixForm   = regexp.MustCompile(`^[^\r\n]{0,50}$`)
 )
 
@@ -68,6 +71,17 @@ func (f *repositoryFile) validate() error {
 	faults.require(branchForm.MatchString(branch) && !strings.Contains(branch, ".lock/"),
 		"pull-requests.branch-prefix", branch, "the start of a branch's name, such as `fixperms/`")
 	faults.require(prefixForm.MatchString(f.Commits.Prefix), "commits.prefix", f.Commits.Prefix, "one line of at most 50 characters")
+	faults.require(slices.Contains(conclusions, f.Review.Conclusion), "review.conclusion", f.Review.Conclusion, "one of "+quoted(conclusions))
+
+	for i, s := range f.Audits.Suppress {
+		key := fmt.Sprintf("audits.suppress[%d]", i)
+		faults.require(strings.TrimSpace(s.Cause) != "", key+".cause", s.Cause, "the cause that the finding shows")
+		faults.require(strings.TrimSpace(s.Reason) != "", key+".reason", s.Reason, "the reason to live with the finding")
+	}
+	if fragment := f.Changelog.Path; fragment != "" || f.Changelog.Text != "" {
+		faults.require(fs.ValidPath(fragment) && fragmentForm.MatchString(fragment), "changelog.path", fragment,
+			"a path inside the repository that holds `{id}` or `{issue}`")
+	}
 	return errors.Join(faults...)
 }
 

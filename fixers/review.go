@@ -34,6 +34,11 @@ func Review(ctx context.Context, base, head fs.FS, opts plan.Options) (*plan.Rev
 	if err != nil {
 		return nil, err
 	}
+	for _, skipped := range before.Skipped() {
+		if !slices.Contains(review.Plan.Skipped, skipped) {
+			review.Plan.Skipped = append(review.Plan.Skipped, plan.Skipped{Path: skipped.Path, Why: "In the base: " + skipped.Why})
+		}
+	}
 	return review, nil
 }
 

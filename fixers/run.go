@@ -40,14 +40,6 @@ func rolesFirst(a, b task) int {
 	return 1
 }
 
-func open(ctx context.Context, files fs.FS, policy plan.Policy) (*install.Repo, error) {
-	repo, err := install.Open(ctx, files, policy)
-	if errors.Is(err, tree.ErrTooManyFiles) {
-		err = fmt.Errorf("%w: %w", ErrLimit, err)
-	}
-	return repo, err
-}
-
 // run deals with the tasks one after another, each on the files as the earlier ones left them.
 func run(ctx context.Context, files fs.FS, opts plan.Options, find func(fixer.Env) ([]task, error)) (*plan.Plan, error) {
 	original, err := open(ctx, files, opts.Policy)

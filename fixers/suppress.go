@@ -40,9 +40,13 @@ func ignoredAt(repo *install.Repo, f plan.Finding) (plan.Suppression, bool) {
 			continue
 		}
 		lines := strings.Split(content, "\n")
-		for line := min(place.Line, len(lines)); line >= max(place.Line-1, 1); line-- {
+		last := place.Line
+		if len(f.Places) == 0 {
+			last++ // an edit falls between two lines, and a comment can tip it to either
+		}
+		for line := min(last, len(lines)); line >= max(place.Line-1, 1); line-- {
 			comment := ignoreComment.FindStringSubmatch(lines[line-1])
-			if comment != nil && comment[2] != "" && (line == place.Line || strings.TrimSpace(comment[1]) == "") {
+			if comment != nil && comment[2] != "" && (line >= place.Line || strings.TrimSpace(comment[1]) == "") {
 				return plan.Suppression{Cause: f.Cause, Reason: comment[2], Path: place.Path, Line: line}, true
 			}
 		}

@@ -13,6 +13,8 @@ type Diagnosis struct {
 	Origins []Origin
 	// Audit is set where the plan comes from an audit, so that no findings is good news.
 	Audit bool
+	// Review is set where it holds only the findings that a change brings.
+	Review bool
 	// CommandLine spells hints as flags. Otherwise they follow Command.
 	CommandLine bool
 	// Command is the comment that asks again, such as "/fix-perms audit". The default is "/fix-perms".
@@ -28,14 +30,14 @@ type Diagnosis struct {
 type diagnosisView struct {
 	view
 	voice
-	Audit bool
-	Patch *patchView
-	Style Terminal
+	Audit, Review bool
+	Patch         *patchView
+	Style         Terminal
 }
 
 func (d Diagnosis) view(level detail) diagnosisView {
 	how := voice{CommandLine: d.CommandLine, Proposed: !d.Written, Command: d.Command}
-	return diagnosisView{view: newView(d.Plan, d.Origins, how, level), voice: how, Audit: d.Audit}
+	return diagnosisView{view: newView(d.Plan, d.Origins, how, level), voice: how, Audit: d.Audit, Review: d.Review}
 }
 
 // Markdown returns the diagnosis for a comment, with long lists shortened as far as the limit demands.

@@ -37,6 +37,31 @@ type findingView struct {
 	Passed, Doubts list[plan.Check]
 	// Hints holds one spelling, as a flag or a comment, for each candidate of a choice.
 	Hints list[string]
+	// Places holds the lines that show the fault.
+	Places list[copyView]
+	// Suppress is set for the finding of an audit.
+	Suppress *suppressView
+}
+
+// A suppressView holds the two ways to suppress a finding. Place is empty where it has no line.
+type suppressView struct{ Place, Setting string }
+
+func newSuppressView(f plan.Finding) *suppressView {
+	if f.Audit == "" {
+		return nil
+	}
+	v := &suppressView{Setting: fmt.Sprintf("{cause: %q, reason: REASON}", f.Cause)}
+	if lines := where(f.Locations(), func(p plan.Place) bool { return p.Line > 0 }); len(lines) > 0 {
+		v.Place = place(lines[0].Path, lines[0].Line)
+	}
+	return v
+}
+
+func place(path string, line int) string {
+	if line == 0 {
+		return path
+	}
+	return fmt.Sprintf("%s:%d", path, line)
 }
 
 type accountView struct {
@@ -78,7 +103,13 @@ func newFindingView(f plan.Finding, origins []Origin, how voice, level detail) f
 		Passed:     first(level.rows, where(f.Checks, func(c plan.Check) bool { return c.Status == plan.Passed })),
 		Doubts:     first(level.rows, where(f.Checks, func(c plan.Check) bool { return c.Status != plan.Passed })),
 		Hints:      first(level.rows, how.hints(f.Choice)),
+		Suppress:   newSuppressView(f),
 	}
+	var places []copyView
+	for _, p := range f.Places {
+		places = append(places, copyView{Place: place(p.Path, p.Line), Note: p.Note})
+	}
+	v.Places = first(level.rows, places)
 	if f.Report >= 0 && f.Report < len(origins) && origins[f.Report] != (Origin{}) {
 		v.Origin = &origins[f.Report]
 	}
@@ -114,11 +145,7 @@ func (v voice) copies(all []plan.Copy, statuses ...plan.CopyStatus) []copyView {
 	var rows []copyView
 	for _, status := range statuses {
 		for _, c := range where(all, func(c plan.Copy) bool { return c.Status == status }) {
-			place := c.Path
-			if c.Line > 0 {
-				place = fmt.Sprintf("%s:%d", c.Path, c.Line)
-			}
-			rows = append(rows, copyView{place, labels[status], c.Note, status == plan.Manual})
+			rows = append(rows, copyView{place(c.Path, c.Line), labels[status], c.Note, status == plan.Manual})
 		}
 	}
 	return rows

@@ -1,6 +1,7 @@
 package templates
 
 import (
+	"regexp"
 	"strings"
 
 	"github.com/fixperms/fixperms/fixers/plan"
@@ -82,5 +83,16 @@ func subject(prefix string, p *plan.Plan) string {
 			rest = ", and " + count(len(findings)-1, "more fix", "more fixes")
 		}
 	}
-	return clip(inert(prefix+" "+title), maxTitle-len(rest)) + rest
+	return clip(inert(withCharts(prefix, p.Charts)+" "+title), maxTitle-len(rest)) + rest
+}
+
+// chartPart matches {chart} with its brackets, or else with the rest of its word.
+var chartPart = regexp.MustCompile(`[\[(][^\[\]()]*\{chart\}[^\[\]()]*[\])]|[^\s\[(]*\{chart\}\S*`)
+
+// withCharts fills in a prefix's {chart}, or drops it where no chart changes.
+func withCharts(prefix string, charts []string) string {
+	if len(charts) == 0 {
+		return chartPart.ReplaceAllString(prefix, "")
+	}
+	return strings.ReplaceAll(prefix, "{chart}", strings.Join(charts, ","))
 }

@@ -24,23 +24,33 @@ type Notice struct {
 	Text    string
 	List    []string
 	Origins []Origin
+	// Diagnosis follows the text, in a reply that has several.
+	Diagnosis *Diagnosis
 }
 
 // Markdown returns the comment.
 func (r Reply) Markdown() string {
 	const rows, room = 10, 56_000
 	parts := []string{render("reply opening", r.To)}
+	diagnoses := map[int]Diagnosis{} // by their place among the parts
+	keepPlace := func(d *Diagnosis) {
+		if d != nil {
+			diagnoses[len(parts)], parts = *d, append(parts, "")
+		}
+	}
 	for _, notice := range r.Notices {
 		parts = append(parts, render("notice: "+notice.Name, struct {
 			Notice
 			Items  list[string]
 			Places list[Origin]
 		}{notice, first(rows, notice.List), first(rows, notice.Origins)}))
+		keepPlace(notice.Diagnosis)
 	}
-	if r.Diagnosis != nil {
-		diagnosis := *r.Diagnosis
-		diagnosis.Limit = max(room-len(strings.Join(parts, "")), 1000)
-		parts = append(parts, diagnosis.Markdown())
+	keepPlace(r.Diagnosis)
+	left := room - len(strings.Join(parts, ""))
+	for i, diagnosis := range diagnoses {
+		diagnosis.Limit = max(left/len(diagnoses), 1000)
+		parts[i] = diagnosis.Markdown()
 	}
 	parts = append(parts, render("reply closing", where(r.EarlierPulls, func(pull int) bool {
 		return !slices.ContainsFunc(r.Notices, func(n Notice) bool { return n.Pull == pull })

@@ -32,6 +32,7 @@ var parsed = sync.OnceValue(func() *template.Template {
 		"target":  target,
 		"verbs":   mergeVerbs,
 		"reasons": mergeReasons,
+		"place":   place,
 		"paint":   paint,
 	}).ParseFS(files, "*.tmpl"))
 })

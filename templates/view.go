@@ -67,10 +67,11 @@ func (l list[T]) Brief(n int) list[T] {
 
 // A view is a plan as the templates want it.
 type view struct {
-	Plan     *plan.Plan
-	Findings list[findingView]
-	Dangers  list[plan.Grant]
-	Skipped  list[plan.Skipped]
+	Plan       *plan.Plan
+	Findings   list[findingView]
+	Dangers    list[plan.Grant]
+	Skipped    list[plan.Skipped]
+	Suppressed list[plan.Suppression]
 	// These count the findings with each outcome, and the grants.
 	Fixed, Partial, Declined, Grants int
 }
@@ -86,7 +87,7 @@ type voice struct {
 }
 
 func newView(p *plan.Plan, origins []Origin, how voice, level detail) view {
-	v := view{Plan: p, Skipped: first(level.rows, p.Skipped)}
+	v := view{Plan: p, Skipped: first(level.rows, p.Skipped), Suppressed: first(level.rows, p.Suppressed)}
 	var dangers []plan.Grant
 	for _, f := range p.Findings {
 		switch f.Outcome {

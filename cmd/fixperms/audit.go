@@ -26,13 +26,9 @@ remain, 1 on failure and 2 on wrong usage.`,
   fixperms audit drift --write`,
 		ValidArgs: fixers.AuditNames(),
 		RunE: func(cmd *cobra.Command, names []string) error {
-			p, err := local.run(cmd, func(files fs.FS, opts plan.Options) (*plan.Plan, error) {
+			return local.runAudit(cmd, func(files fs.FS, opts plan.Options) (*plan.Plan, error) {
 				return fixers.Audit(cmd.Context(), files, names, opts)
 			})
-			if err == nil && len(p.Findings) > 0 && !local.writes(p) {
-				return errUnfixed
-			}
-			return err
 		},
 	}
 	local.addFlags(cmd)

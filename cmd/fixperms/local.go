@@ -7,17 +7,20 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/fixperms/fixperms/cmd/fixperms/internal/checkout"
 	"github.com/fixperms/fixperms/fixers/plan"
 	"github.com/fixperms/fixperms/templates"
 )
 
-// A localRun is what fix and audit share: they plan on a folder, perhaps write, and explain.
+// A localRun is what fix, audit and review share: they plan on a folder, perhaps write, and explain.
 type localRun struct {
 	audit  bool
 	repo   string
 	write  bool
 	format format
 	hints  plan.Hints
+	// review is set once a review has been made.
+	review *plan.Review
 }
 
 func (l *localRun) addFlags(cmd *cobra.Command) {
@@ -26,7 +29,11 @@ func (l *localRun) addFlags(cmd *cobra.Command) {
 	flags.SortFlags = false
 	flags.StringVar(&l.repo, "repo", ".", "the `DIR` that holds the repository")
 	flags.BoolVar(&l.write, "write", false, "change the files")
-	flags.Var(&l.format, "format", "text, diff, markdown or json")
+	if l.audit {
+		flags.Var(findingsFormat{&l.format}, "format", "text, diff, markdown, json or sarif")
+	} else {
+		flags.Var(&l.format, "format", "text, diff, markdown or json")
+	}
 	flags.StringVar(&l.hints.Install, "install", "", "a `PATH` in the product that failed, where several fit")
 	flags.StringVar(&l.hints.Owner, "owner", "", "the `KIND` that owns the refused object")
 	flags.StringVar(&l.hints.Container, "container", "", "the `NAME` of the container that failed")
@@ -49,7 +56,7 @@ func (l *localRun) run(cmd *cobra.Command, makePlan func(fs.FS, plan.Options) (*
 	if err != nil {
 		return nil, err
 	}
-	p, err := makePlan(root.FS(), plan.Options{Policy: settings.Policy, Hints: l.hints})
+	p, err := makePlan(checkout.Files(root), plan.Options{Policy: settings.Policy, Hints: l.hints})
 	if err != nil {
 		return nil, err
 	}
@@ -58,5 +65,19 @@ func (l *localRun) run(cmd *cobra.Command, makePlan func(fs.FS, plan.Options) (*
 			return nil, err
 		}
 	}
-	return p, l.format.print(cmd, templates.Diagnosis{Plan: p, Audit: l.audit, CommandLine: true, Written: l.writes(p), Patch: true})
+	diagnosis := templates.Diagnosis{Plan: p, Audit: l.audit, CommandLine: true, Written: l.writes(p), Patch: true}
+	var permissions []plan.Difference
+	if l.review != nil {
+		diagnosis.Review, permissions = true, l.review.Permissions
+	}
+	return p, l.format.print(cmd, diagnosis, permissions)
+}
+
+// runAudit is run for a command that ends with status 3 while findings remain.
+func (l *localRun) runAudit(cmd *cobra.Command, makePlan func(fs.FS, plan.Options) (*plan.Plan, error)) error {
+	p, err := l.run(cmd, makePlan)
+	if err == nil && len(p.Findings) > 0 && !l.writes(p) {
+		return errUnfixed
+	}
+	return err
 }

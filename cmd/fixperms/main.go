@@ -49,6 +49,7 @@ func newRootCommand() *cobra.Command {
 		newFixCommand(),
 		newAuditCommand(),
 		newNeedsCommand(),
+		newReviewCommand(),
 		newSetupCommand(),
 		newServeCommand(),
 		newEventCommand(),

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/fixperms/fixperms/fixers"
 	"github.com/fixperms/fixperms/fixers/plan"
 	"github.com/fixperms/fixperms/templates"
 )
@@ -22,6 +23,7 @@ const (
 	formatDiff     format = "diff"
 	formatMarkdown format = "markdown"
 	formatJSON     format = "json"
+	formatSARIF    format = "sarif"
 )
 
 func (f *format) String() string { return string(*f) }
@@ -35,17 +37,46 @@ func (f *format) Set(value string) error {
 	return nil
 }
 
-func (f *format) print(cmd *cobra.Command, d templates.Diagnosis) error {
+// A findingsFormat is the value of --format where the findings are an audit's.
+type findingsFormat struct{ *format }
+
+func (f findingsFormat) Set(value string) error {
+	if format(value) == formatSARIF {
+		*f.format = formatSARIF
+	} else if f.format.Set(value) != nil {
+		return errors.New("use text, diff, markdown, json or sarif")
+	}
+	return nil
+}
+
+// An explanation is a diagnosis or a review.
+type explanation interface {
+	Markdown() string
+	Text(templates.Terminal) string
+}
+
+// print is given the permissions of a review, where d is one's.
+func (f *format) print(cmd *cobra.Command, d templates.Diagnosis, permissions []plan.Difference) error {
+	var explained explanation = d
+	if d.Review {
+		explained = templates.Review{Diagnosis: d, Permissions: permissions}
+	}
 	out := cmd.OutOrStdout()
 	style, isTerminal := terminalOf(out)
 	var text string
 	switch *f {
 	case formatJSON:
-		return printJSON(out, d)
+		return printJSON(out, d, permissions)
+	case formatSARIF:
+		log, err := fixers.SARIF(d.Plan)
+		if err != nil {
+			return err
+		}
+		text = string(log)
 	case formatMarkdown:
-		text = d.Markdown()
+		text = explained.Markdown()
 	case formatText:
-		text = d.Text(style)
+		text = explained.Text(style)
 	case formatDiff:
 		if text = d.Plan.Diff(); isTerminal {
 			text = style.Diff(d.Plan)
@@ -84,6 +115,10 @@ type jsonResult struct {
 	Findings []plan.Finding `json:"findings"`
 	Changes  []jsonChange   `json:"changes"`
 	Skipped  []plan.Skipped `json:"skipped"`
+
+	Suppressed []plan.Suppression `json:"suppressed,omitempty"`
+	// Permissions is written for a review alone.
+	Permissions []plan.Difference `json:"permissions,omitzero"`
 }
 
 type jsonChange struct {
@@ -91,7 +126,7 @@ type jsonChange struct {
 	Diff string `json:"diff"`
 }
 
-func printJSON(out io.Writer, d templates.Diagnosis) error {
+func printJSON(out io.Writer, d templates.Diagnosis, permissions []plan.Difference) error {
 	// An empty list is written as [], never as null.
 	result := jsonResult{
 		Version:  1,
@@ -100,6 +135,11 @@ func printJSON(out io.Writer, d templates.Diagnosis) error {
 		Findings: append([]plan.Finding{}, d.Plan.Findings...),
 		Changes:  []jsonChange{},
 		Skipped:  append([]plan.Skipped{}, d.Plan.Skipped...),
+
+		Suppressed: d.Plan.Suppressed,
+	}
+	if d.Review {
+		result.Permissions = append([]plan.Difference{}, permissions...)
 	}
 	for _, change := range d.Plan.Changes {
 		result.Changes = append(result.Changes, jsonChange{change, change.Diff()})

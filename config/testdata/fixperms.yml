@@ -29,3 +29,14 @@ pull-requests:
 commits:
   prefix: "fix(rbac):"
   sign-off: true
+review:
+  enabled: off
+  conclusion: failure
+audits:
+  on-push: true
+  suppress:
+    - {cause: rbac drift manager charts/Lite cluster, reason: The lite chart has no webhooks.}
+changelog:
+  enabled: false
+  path: news/{issue}.bugfix.md
+  text: "{title}."
