@@ -110,7 +110,12 @@ func faultsOf(env fixer.Env, audit string) []fault {
 		if proposal.Reason == plan.AlreadyRight {
 			continue
 		}
-		f := fault{task: t, cause: t.fixer + " " + proposal.Cause, leftOver: namesIn(env.Repo, proposal.Next)}
+		f := fault{task: t, cause: t.fixer + " " + proposal.Cause, leftOver: namesIn(env.Repo, proposal.Next...)}
+		if len(proposal.Grants) == 0 {
+			for _, place := range proposal.Places {
+				f.leftOver = append(f.leftOver, namesIn(env.Repo, place.Note)...)
+			}
+		}
 		for _, g := range proposal.Grants {
 			f.grants = append(f.grants, fmt.Sprint(g.Account, " ", g.Verb, " ", g.Group, " ", g.Resource, g.Names))
 		}
@@ -125,7 +130,7 @@ var (
 )
 
 // namesIn lists the names in prose, but for paths and lines, which move while a fault stays.
-func namesIn(repo *install.Repo, prose []string) []string {
+func namesIn(repo *install.Repo, prose ...string) []string {
 	return slices.DeleteFunc(quotedName.FindAllString(strings.Join(prose, " "), -1), func(name string) bool {
 		name = lineSuffix.ReplaceAllString(strings.Trim(name, "`"), "")
 		return repo.Exists(name) || len(repo.Under(name)) > 0

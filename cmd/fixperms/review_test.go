@@ -51,7 +51,7 @@ func TestReviewComparesWithTheMergeBase(t *testing.T) {
 	fixperms(t, "", "review", "--base", "main").expect(t, 0, "brings no finding", "")
 
 	shallow := filepath.Join(t.TempDir(), "shallow")
-	gitIn(t, top, "commit -am cured", "clone --depth=2 file://"+top+" "+shallow)
+	gitIn(t, top, "commit --allow-empty -m cured", "clone --depth=2 file://"+top+" "+shallow)
 	fixperms(t, "", "review", "--repo", shallow, "--base", "HEAD^").expect(t, 0, "brings no finding", "")
 	gitIn(t, shallow, "fetch --depth=1 origin main:main")
 	fixperms(t, "", "review", "--repo", shallow, "--base", "main").expect(t, exitUsage, "", "fetch more history")
