@@ -7,10 +7,11 @@ public: false
 default_events:
   - issue_comment # /fix-perms
   - issues # a new issue, and the fix-perms label
-  - check_run # failed checks
+  - pull_request # the permissions check
+  - check_run # failed checks, and the Fix button
   - workflow_run
   - status
-  - push # a base branch that makes a pull request needless
+  - push # a base branch that makes a pull request needless, or is due an audit
 
 # There is no `workflows` permission: a change to a workflow file is offered as a patch.
 default_permissions:
@@ -18,6 +19,6 @@ default_permissions:
   contents: write # clone, commit and branch
   pull_requests: write
   issues: write # comments, reactions and labels
-  checks: read # a check's output and annotations
+  checks: write # the permissions check, and a failed check's output
   actions: read # job logs
   statuses: read

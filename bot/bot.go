@@ -1,5 +1,5 @@
-// Package bot is the GitHub App: it turns comments, issues and failed checks into calls of the
-// engine, and plans into pull requests. It knows nothing of Kubernetes.
+// Package bot is the GitHub App: it turns comments, issues, pull requests and failed checks into calls
+// of the engine, and plans into pull requests and checks. It knows nothing of Kubernetes.
 //
 //	webhook ─► event ─► queue ─► job ─► source ─► clone ─► engine ─► pull ─► status
 package bot
@@ -26,4 +26,8 @@ func (engine) Fix(ctx context.Context, files fs.FS, reports []string, options pl
 
 func (engine) Audit(ctx context.Context, files fs.FS, names []string, options plan.Options) (*plan.Plan, error) {
 	return fixers.Audit(ctx, files, names, options)
+}
+
+func (engine) Review(ctx context.Context, base, head fs.FS, options plan.Options) (*plan.Review, error) {
+	return fixers.Review(ctx, base, head, options)
 }

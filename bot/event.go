@@ -3,7 +3,9 @@ package bot
 import (
 	"context"
 	"fmt"
+	"io"
 	"log/slog"
+	"strings"
 	"time"
 
 	"golang.org/x/oauth2"
@@ -33,6 +35,9 @@ type Event struct {
 	Token  string
 	// BotLogin is the account of a token that is an App's, such as "github-actions[bot]".
 	BotLogin string
+	// Summary and Commands take a review where the token may not make a check run: the first as
+	// Markdown, and the second as the workflow commands that make annotations. Either may be nil.
+	Summary, Commands io.Writer
 }
 
 // HandleEvent does what the server would do for one event, and tries again after a passing fault.
@@ -41,7 +46,7 @@ func HandleEvent(ctx context.Context, given Event, log *slog.Logger) error {
 }
 
 func handleEvent(ctx context.Context, given Event, log *slog.Logger, engine job.Engine) error {
-	e, err := event.Parse(given.Name, given.Payload)
+	e, err := event.Parse(strings.TrimSuffix(given.Name, "_target"), given.Payload)
 	if err != nil {
 		return fmt.Errorf("the event's payload cannot be read: %w", err)
 	}
@@ -52,7 +57,7 @@ func handleEvent(ctx context.Context, given Event, log *slog.Logger, engine job.
 	tokens := oauth2.StaticTokenSource(&oauth2.Token{AccessToken: given.Token})
 	runner := job.Runner{
 		Engine: engine, Limits: clone.DefaultLimits, Memory: newBudget(eventMemory),
-		Patience: eventPatience, Log: log,
+		Patience: eventPatience, Log: log, Fallback: given.show,
 		Connect: func(ctx context.Context, e *event.Event) (*gh.Repo, error) {
 			return gh.TokenRepo(ctx, given.APIURL, tokens, given.BotLogin, e.Repository)
 		},

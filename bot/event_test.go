@@ -23,7 +23,7 @@ func (s *site) recordEvents() {
 func (s *site) lastEvent(repo *standin.Repo, login string) Event {
 	last := s.Deliveries()[len(s.Deliveries())-1]
 	payload := strings.Replace(string(last.Payload), `"installation"`, `"absent"`, 1)
-	event := Event{last.Event, []byte(payload), last.GUID, s.APIURL(), repo.Token(login), "github-actions[bot]"}
+	event := Event{Name: last.Event, Payload: []byte(payload), ID: last.GUID, APIURL: s.APIURL(), Token: repo.Token(login), BotLogin: "github-actions[bot]"}
 	if strings.HasSuffix(login, "[bot]") {
 		event.BotLogin = login
 	}

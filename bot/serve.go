@@ -135,8 +135,10 @@ func (s *server) store(ctx context.Context, delivery string, e *event.Event) (bo
 	if err != nil {
 		return false, err
 	}
+	s.runner.Heed(e)
 	return s.queue.Add(ctx, queue.Job{
-		Delivery: delivery, Installation: e.Installation.ID, Repository: e.Repository.ID, Payload: payload, Unasked: !e.Trigger.Asked(),
+		Delivery: delivery, Installation: e.Installation.ID, Repository: e.Repository.ID, Payload: payload,
+		Unasked: !e.Trigger.Asked(), Yields: e.Trigger == event.PullChanged,
 	})
 }
 

@@ -19,7 +19,7 @@ func newEventCommand() *cobra.Command {
 		Long: `Handle one event inside GitHub Actions, as the App would, with no server.
 
 It reads GITHUB_TOKEN, which the workflow must pass, and the runner's own GITHUB_EVENT_NAME,
-GITHUB_EVENT_PATH, GITHUB_API_URL and GITHUB_RUN_ID.`,
+GITHUB_EVENT_PATH, GITHUB_API_URL, GITHUB_RUN_ID and GITHUB_STEP_SUMMARY.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			for _, name := range []string{"GITHUB_TOKEN", "GITHUB_EVENT_NAME", "GITHUB_EVENT_PATH"} {
@@ -31,6 +31,11 @@ GITHUB_EVENT_PATH, GITHUB_API_URL and GITHUB_RUN_ID.`,
 			if err != nil {
 				return err
 			}
+			summary, err := os.OpenFile(cmp.Or(os.Getenv("GITHUB_STEP_SUMMARY"), os.DevNull), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+			if err != nil {
+				return err
+			}
+			defer summary.Close()
 			return bot.HandleEvent(cmd.Context(), bot.Event{
 				Name:     os.Getenv("GITHUB_EVENT_NAME"),
 				Payload:  payload,
@@ -38,6 +43,8 @@ GITHUB_EVENT_PATH, GITHUB_API_URL and GITHUB_RUN_ID.`,
 				APIURL:   cmp.Or(os.Getenv("GITHUB_API_URL"), "https://api.github.com"),
 				Token:    os.Getenv("GITHUB_TOKEN"),
 				BotLogin: botLogin,
+				Summary:  summary,
+				Commands: cmd.OutOrStdout(),
 			}, slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil)))
 		},
 	}

@@ -6,6 +6,8 @@ on:
     types: [created]
   issues:
     types: [opened, labeled]
+  pull_request:
+    types: [opened, reopened, synchronize, edited]
   workflow_run:
     workflows: [CI] # the names of the workflows whose failures to read
     types: [completed]
@@ -16,7 +18,7 @@ permissions:
   contents: write
   pull-requests: write
   issues: write
-  checks: read
+  checks: write
   actions: read
   statuses: read
 
@@ -29,6 +31,7 @@ jobs:
       github.event.label.name == 'fix-perms' ||
       github.event.action == 'opened' ||
       contains(fromJSON('["failure", "timed_out", "startup_failure", "cancelled"]'), github.event.workflow_run.conclusion) ||
+      github.event_name == 'pull_request' && (github.event.action != 'edited' || github.event.changes.base) ||
       github.event_name == 'push'
     runs-on: ubuntu-latest
     timeout-minutes: 30

@@ -47,7 +47,7 @@ func (r Remote) Branch(ctx context.Context, name string) (*Snapshot, error) {
 	return r.Fetch(ctx, "refs/heads/"+name)
 }
 
-// Fetch fetches the commit that a full reference names.
+// Fetch fetches the commit that a full reference names, or one by its hash, which GitHub allows.
 func (r Remote) Fetch(ctx context.Context, ref string) (*Snapshot, error) {
 	snapshot, err := r.fetch(ctx, ref)
 	if err != nil {
@@ -73,7 +73,9 @@ func (r Remote) fetch(ctx context.Context, ref string) (*Snapshot, error) {
 		return nil, err
 	}
 	commit, found := advertised.References[ref]
-	if !found {
+	if plumbing.IsHash(ref) {
+		commit = plumbing.NewHash(ref)
+	} else if !found {
 		return nil, retry.Final(ErrNoRef)
 	}
 

@@ -33,7 +33,7 @@ const (
 type Command struct {
 	Action Action
 	DryRun bool
-	// Base is the branch to fix, or empty for the usual one.
+	// Base is the branches to fix, with commas between them, or empty for the usual one.
 	Base string
 	// From is the id of the one comment to take errors from, or 0.
 	From int64
@@ -101,10 +101,7 @@ func (c *Command) set(option, value string) error {
 	}
 	switch option {
 	case "base":
-		if plumbing.NewBranchReferenceName(value).Validate() != nil {
-			return fmt.Errorf("`%s` is not the name of a branch", value)
-		}
-		c.Base = value
+		return c.addBases(value)
 	case "from":
 		match := commentURL.FindStringSubmatch(value)
 		if match == nil {
@@ -121,6 +118,35 @@ func (c *Command) set(option, value string) error {
 		c.Hints.Path = value
 	case "verbs":
 		c.Hints.Verbs = value
+	}
+	return nil
+}
+
+// maxBases bounds the clones that one command costs.
+const maxBases = 10
+
+// Bases lists the branches of Base, each once.
+func (c Command) Bases() []string {
+	var bases []string
+	for base := range strings.SplitSeq(c.Base, ",") {
+		if base != "" && !slices.Contains(bases, base) {
+			bases = append(bases, base)
+		}
+	}
+	return bases
+}
+
+func (c *Command) addBases(value string) error {
+	for base := range strings.SplitSeq(value, ",") {
+		if base == "" {
+			return errors.New("`base=` takes branches with a comma between them, and no space")
+		}
+		if plumbing.NewBranchReferenceName(base).Validate() != nil {
+			return fmt.Errorf("`%s` is not the name of a branch", base)
+		}
+	}
+	if c.Base = strings.TrimPrefix(c.Base+","+value, ","); len(c.Bases()) > maxBases {
+		return fmt.Errorf("`base=` takes at most %d branches", maxBases)
 	}
 	return nil
 }

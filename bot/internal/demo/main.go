@@ -1,5 +1,6 @@
 // Demo starts the GitHub stand-in and the real server, files an issue on a sample operator,
-// comments /fix-perms, and prints the pull request and its diff. It uses only loopback.
+// comments /fix-perms, and prints the pull request and its diff. On the sample, a contributor's
+// pull request then gets its check and its fix. It uses only loopback.
 //
 //	go run ./bot/internal/demo [-repo DIR -report FILE] [-comment TEXT]
 package main
@@ -13,6 +14,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/fixperms/fixperms/bot/internal/rig"
@@ -77,22 +79,27 @@ func (s scenario) run(out io.Writer) error {
 	show(out, fmt.Sprintf("reporter opens issue #%d", issue), string(report))
 	repo.Comment(issue, "maintainer", s.comment)
 	show(out, "maintainer comments", s.comment)
-	if err := errors.Join(server.Idle(), server.Stop()); err != nil {
-		return err
+	if err = server.Idle(); err == nil {
+		err = showResult(out, repo, issue)
 	}
+	if err == nil && s.repo == "" {
+		err = showReview(out, repo, server)
+	}
+	err = errors.Join(err, server.Stop())
 	if s.serverLog {
 		show(out, "the server's log", server.Log())
 	}
-	return showResult(out, repo, issue)
+	return err
 }
 
+// showResult prints the answer on an issue, and the pull requests that came after it.
 func showResult(out io.Writer, repo *standin.Repo, issue int) error {
 	for _, comment := range repo.Issue(issue).Comments {
 		if comment.Author == standin.BotLogin {
 			show(out, comment.Author+" answers", comment.Body)
 		}
 	}
-	pulls := repo.Pulls()
+	pulls := slices.DeleteFunc(repo.Pulls(), func(pull standin.Issue) bool { return pull.Number <= issue })
 	if len(pulls) == 0 {
 		return errors.New("no pull request was opened")
 	}

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/fixperms/fixperms/bot/internal/command"
 	"github.com/fixperms/fixperms/bot/internal/gh"
@@ -25,10 +26,12 @@ const (
 	WorkflowFailed Trigger = "workflow_run"
 	StatusFailed   Trigger = "status"
 	Pushed         Trigger = "push"
+	PullChanged    Trigger = "pull_request"
+	Clicked        Trigger = "button"
 )
 
 // Asked reports whether a person waits for an answer.
-func (t Trigger) Asked() bool { return t == Commented || t == Labelled }
+func (t Trigger) Asked() bool { return t == Commented || t == Labelled || t == Clicked }
 
 // An Event is a job's input. It waits in the queue as JSON, so a later release must still read it.
 // Its texts are as they stood when the event happened.
@@ -45,9 +48,11 @@ type Event struct {
 	CheckRun    gh.CheckRun    `json:"check_run,omitzero"`
 	WorkflowRun gh.WorkflowRun `json:"workflow_run,omitzero"`
 	Status      gh.Status      `json:"commit_status,omitzero"`
-	// Branch is where a push or a status happened, and Commit is what the status is on.
+	// Branch is where a push or a status happened, and Commit is what a status or a review is on.
 	Branch string `json:"on_branch,omitempty"`
 	Commit string `json:"sha,omitempty"`
+	// Received is when a click arrived, for its payload has no time.
+	Received time.Time `json:"received,omitzero"`
 }
 
 type payload struct {
@@ -59,6 +64,13 @@ type payload struct {
 	Ref      string   `json:"ref"`
 	Deleted  bool     `json:"deleted"`
 	Branches []branch `json:"branches"`
+	Pull     gh.Pull  `json:"pull_request"`
+	Changes  struct {
+		Base *struct{} `json:"base"`
+	} `json:"changes"`
+	Button struct {
+		Identifier string `json:"identifier"`
+	} `json:"requested_action"`
 }
 
 type branch struct {
@@ -69,7 +81,7 @@ type branch struct {
 }
 
 // Names lists the webhook events that can need a job.
-var Names = []string{"issue_comment", "issues", "check_run", "workflow_run", "status", "push"}
+var Names = []string{"issue_comment", "issues", "check_run", "workflow_run", "status", "push", "pull_request"}
 
 // Parse reads the payload of the named webhook event. It returns nil where there is nothing to do.
 func Parse(name string, body []byte) (*Event, error) {
@@ -86,6 +98,12 @@ func Parse(name string, body []byte) (*Event, error) {
 			return nil, err
 		}
 		p.Branch = p.statusBranch()
+	case "pull_request":
+		p.Issue, p.Commit = gh.Issue{Number: p.Pull.Number, Updated: p.Pull.Updated}, p.Pull.Head.Commit
+	case "check_run":
+		if p.Issue.Number = p.CheckRun.Reviews(); p.Issue.Number != 0 {
+			p.Commit, p.CheckRun, p.Received = p.CheckRun.Commit, gh.CheckRun{}, time.Now()
+		}
 	case "push":
 		if branch, isBranch := strings.CutPrefix(p.Ref, "refs/heads/"); isBranch && !p.Deleted {
 			p.Branch = branch
@@ -97,6 +115,9 @@ func Parse(name string, body []byte) (*Event, error) {
 	return &p.Event, nil
 }
 
+// newHead lists the actions after which a pull request has a commit to check.
+var newHead = []string{"opened", "reopened", "synchronize"}
+
 func (p *payload) trigger(name string) Trigger {
 	byPerson := p.Sender.Type != "Bot"
 	switch action := name + " " + p.Action; {
@@ -106,6 +127,12 @@ func (p *payload) trigger(name string) Trigger {
 		return Labelled
 	case action == "issues opened" && p.Issue.Body != "":
 		return IssueOpened
+	case name == "pull_request" && p.Pull.State == "open" && (slices.Contains(newHead, p.Action) || p.Changes.Base != nil):
+		return PullChanged
+	case action == "check_run rerequested" && p.Issue.Number != 0:
+		return PullChanged
+	case action == "check_run requested_action" && p.Issue.Number != 0 && p.Button.Identifier == gh.FixButton:
+		return Clicked
 	case action == "check_run completed" && p.CheckRun.MayHaveFailed():
 		return CheckFailed
 	case action == "workflow_run completed" && p.WorkflowRun.Conclusion.MayHaveFailed():

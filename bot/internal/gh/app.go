@@ -101,11 +101,16 @@ type installationToken struct {
 }
 
 func (t installationToken) token(request *http.Request) (string, error) {
+	token, err := t.current(request.Context())
+	return token.GetToken(), err
+}
+
+func (t installationToken) current(ctx context.Context) (*github.InstallationToken, error) {
 	t.app.mu.Lock()
 	token := t.app.tokens[t.scope]
 	t.app.mu.Unlock()
 	if !stale(token) {
-		return token.GetToken(), nil
+		return token, nil
 	}
 
 	// It names no permissions: asking for one that an owner has yet to approve fails the whole request.
@@ -113,14 +118,14 @@ func (t installationToken) token(request *http.Request) (string, error) {
 	if t.scope.id == 0 {
 		narrow = &github.InstallationTokenOptions{Repositories: []string{t.scope.name}}
 	}
-	token, _, err := t.app.client.Apps.CreateInstallationToken(request.Context(), t.scope.installation, narrow)
+	token, _, err := t.app.client.Apps.CreateInstallationToken(ctx, t.scope.installation, narrow)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	t.app.mu.Lock()
 	defer t.app.mu.Unlock()
 	t.app.tokens[t.scope] = token
-	return token.GetToken(), nil
+	return token, nil
 }
 
 func stale(token *github.InstallationToken) bool {

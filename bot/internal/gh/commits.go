@@ -114,3 +114,30 @@ func (r *Repo) Contains(ctx context.Context, head, commit string) (bool, error) 
 	}
 	return err == nil && compared.AheadBy == 0, err
 }
+
+// A Change is what a commit has done since it left a branch.
+type Change struct {
+	MergeBase string
+	// Paths holds both names of a file that has moved. It may lack some, unless Complete is set.
+	Paths    []string
+	Complete bool
+}
+
+// ChangeSince compares a commit, which may be a fork's, with a branch.
+func (r *Repo) ChangeSince(ctx context.Context, branch, commit string) (Change, error) {
+	const mostListed = 300
+	compared, err := get[struct {
+		MergeBase Commit `json:"merge_base_commit"`
+		Files     []struct {
+			Name    string `json:"filename"`
+			Earlier string `json:"previous_filename"`
+		} `json:"files"`
+	}](ctx, r, comparePath(branch, commit)+"?per_page=1")
+	change := Change{MergeBase: compared.MergeBase.SHA, Complete: len(compared.Files) < mostListed}
+	for _, file := range compared.Files {
+		if change.Paths = append(change.Paths, file.Name); file.Earlier != "" {
+			change.Paths = append(change.Paths, file.Earlier)
+		}
+	}
+	return change, err
+}

@@ -54,9 +54,9 @@ func (r *Repo) CanWrite(ctx context.Context, login string) (bool, error) {
 	return level.GetPermission() == "admin" || level.GetPermission() == "write", err
 }
 
-// File reads a file from the default branch.
-func (r *Repo) File(ctx context.Context, path string) (content string, found bool, err error) {
-	file, _, _, err := r.client.Repositories.GetContents(ctx, r.owner, r.name, path, nil)
+// File reads a file from a branch, or from the default one if that is empty.
+func (r *Repo) File(ctx context.Context, branch, path string) (content string, found bool, err error) {
+	file, _, _, err := r.client.Repositories.GetContents(ctx, r.owner, r.name, path, &github.RepositoryContentGetOptions{Ref: branch})
 	if StatusOf(err) == http.StatusNotFound {
 		return "", false, nil
 	}
@@ -73,7 +73,7 @@ func (r *Repo) File(ctx context.Context, path string) (content string, found boo
 // OwnerFile reads a file from the owner's .github repository, with a token for that one alone.
 func (r *Repo) OwnerFile(ctx context.Context, path string) (content string, found bool, err error) {
 	shared := newRepo(r.access, Repository{Owner: r.repository.Owner, Name: ".github"}, r.login)
-	content, found, err = shared.File(ctx, path)
+	content, found, err = shared.File(ctx, "", path)
 	if Refused(err) { // there is no such repository, or the App is not installed on it
 		return "", false, nil
 	}

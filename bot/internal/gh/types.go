@@ -22,6 +22,8 @@ type Repository struct {
 	Owner         User   `json:"owner"`
 	DefaultBranch string `json:"default_branch"`
 	CloneURL      string `json:"clone_url"`
+	// SignOff is set where the repository demands a sign-off of the commits that are made on GitHub.
+	SignOff bool `json:"web_commit_signoff_required,omitempty"`
 }
 
 // FullName returns OWNER/NAME.
@@ -37,9 +39,12 @@ type Issue struct {
 	Updated time.Time `json:"updated_at"`
 	Closed  time.Time `json:"closed_at"`
 	// Pull is nil unless this is a pull request.
-	Pull *struct {
-		Merged time.Time `json:"merged_at"`
-	} `json:"pull_request"`
+	Pull *PullLink `json:"pull_request"`
+}
+
+// A PullLink marks an issue as a pull request.
+type PullLink struct {
+	Merged time.Time `json:"merged_at"`
 }
 
 // A Comment is a comment on an issue, or in the conversation of a pull request.
@@ -90,6 +95,7 @@ type CheckRun struct {
 	URL        string     `json:"html_url"`
 	Commit     string     `json:"head_sha"`
 	Conclusion Conclusion `json:"conclusion"`
+	ExternalID string     `json:"external_id,omitempty"`
 	// Completed is in RFC 3339 form, where it is well formed.
 	Completed string `json:"completed_at"`
 	App       struct {

@@ -10,13 +10,13 @@ import (
 
 	"github.com/fixperms/fixperms/bot/internal/clone"
 	"github.com/fixperms/fixperms/bot/internal/command"
+	"github.com/fixperms/fixperms/bot/internal/event"
 	"github.com/fixperms/fixperms/bot/internal/gh"
 	"github.com/fixperms/fixperms/bot/internal/pull"
 	"github.com/fixperms/fixperms/bot/internal/retry"
 	"github.com/fixperms/fixperms/bot/internal/source"
 	"github.com/fixperms/fixperms/bot/internal/status"
 	"github.com/fixperms/fixperms/config"
-	"github.com/fixperms/fixperms/fixers/plan"
 	"github.com/fixperms/fixperms/templates"
 )
 
@@ -26,20 +26,23 @@ var errNoSuchComment = errors.New("`from=` must link to an earlier comment here"
 func (j *job) fixAsked(ctx context.Context, o order, c command.Command, mode config.Mode, thread *status.Thread) (result, error) {
 	r := request{issue: j.event.Issue, base: j.event.Repository.DefaultBranch, by: o.origin.Author, at: o.at, command: again(c)}
 	var on gh.Pull
-	if r.issue.Pull != nil {
+	if r.issue.Pull != nil || j.event.Trigger == event.Clicked {
 		var err error
 		if on, err = j.repo.Pull(ctx, r.issue.Number); err != nil {
 			return result{}, err
 		}
+		r.issue.Pull = cmp.Or(r.issue.Pull, &gh.PullLink{})
 		r.aimAt(on, pull.Recognize(on, j.repo.Login()))
 	}
-	r.base = cmp.Or(c.Base, r.base)
 	if mode == config.Suggest {
 		r.suggestOnly = "suggest only"
 	} else if c.DryRun {
 		r.suggestOnly = "dry run"
 	}
 
+	if j.event.Trigger == event.Clicked {
+		return j.fixClicked(ctx, r, on)
+	}
 	reading, err := j.gather(ctx, &r, c, thread, on)
 	if errors.Is(err, errNoSuchComment) {
 		return answer(templates.Notice{Name: "hint", Text: err.Error()}), nil
@@ -47,7 +50,7 @@ func (j *job) fixAsked(ctx context.Context, o order, c command.Command, mode con
 	if err != nil {
 		return result{}, err
 	}
-	res, err := j.fixOrPatch(ctx, r, on.FromFork() && on.State == "open" && c.Base == "")
+	res, err := j.fixOrPatch(ctx, r, c, on)
 	if len(reading.Others) > 0 {
 		res.add(templates.Notice{Name: "others", Origins: reading.Others})
 	}
@@ -116,24 +119,51 @@ func (j *job) gather(ctx context.Context, r *request, c command.Command, thread 
 	return reading, err
 }
 
-func (j *job) fixOrPatch(ctx context.Context, r request, fork bool) (result, error) {
-	res := answer()
-	if !r.isAudit() && len(r.sources) == 0 {
-		res.explain(r.inputs, &plan.Plan{}, r.command)
-		res.add(templates.Notice{Name: "no links"})
-		return res, nil
-	}
-	if fork {
+func (j *job) fixOrPatch(ctx context.Context, r request, c command.Command, on gh.Pull) (result, error) {
+	onHead := on.State == "open" && c.Base == ""
+	switch {
+	case !r.isAudit() && len(r.sources) == 0:
+		return j.fixWithoutError(ctx, r, on, onHead && c.From == 0)
+	case onHead && on.FromFork():
 		return j.patchFork(ctx, r)
 	}
+	// A branch's name may hold a comma, so the whole is tried first.
+	r.base = cmp.Or(c.Base, r.base)
 	base, err := j.remote.Branch(ctx, r.base)
-	if errors.Is(err, clone.ErrNoRef) {
-		return answer(templates.Notice{Name: "no branch", Text: r.base}), nil
+	if errors.Is(err, clone.ErrNoRef) && strings.Contains(c.Base, ",") {
+		return j.fixEach(ctx, r, c.Bases())
 	}
-	if err != nil {
-		return res, err
+	return j.fixOn(ctx, r, base, err)
+}
+
+// fixOn takes the results of fetching the request's base as they come.
+func (j *job) fixOn(ctx context.Context, r request, base *clone.Snapshot, err error) (result, error) {
+	switch {
+	case errors.Is(err, clone.ErrNoRef):
+		return answer(templates.Notice{Name: "no branch", Text: r.base}), nil
+	case err != nil:
+		return result{}, err
+	case r.isAudit():
+		return j.proposeByKind(ctx, r, base)
 	}
 	return j.propose(ctx, r, base)
+}
+
+// fixEach plans each branch on its own files. One that cannot be fixed does not stop the others.
+func (j *job) fixEach(ctx context.Context, r request, bases []string) (result, error) {
+	all := answer()
+	for _, r.base = range bases {
+		j.remote.Memory.Release() // the last clone is done with
+		base, err := j.remote.Branch(ctx, r.base)
+		res, err := j.fixOn(ctx, r, base, err)
+		if gh.Final(err) {
+			res = failure(err)
+		} else if err != nil {
+			return all, err
+		}
+		all.join(templates.Notice{Name: "branch", Text: r.base}, res)
+	}
+	return all, nil
 }
 
 // patchFork plans on a fork's commit, which this repository also holds, and so needs no other token.

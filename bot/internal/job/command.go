@@ -20,7 +20,7 @@ import (
 // delayedAt is the attempt whose failure is the first that the person who asked hears of.
 const delayedAt = 4
 
-// An order is a command, as a comment or as the label.
+// An order is a command, as a comment, the label or a check's button.
 type order struct {
 	// name is the same each time that the order is delivered.
 	name      string
@@ -31,7 +31,10 @@ type order struct {
 	origin   templates.Origin
 }
 
-func readOrder(e *event.Event) (order, bool) {
+func readOrder(e *event.Event, delivery string) (order, bool) {
+	if e.Trigger == event.Clicked {
+		return order{name: "button " + delivery, at: e.Received, origin: templates.Origin{Author: e.Sender.Login, Place: "the Fix button"}}, true
+	}
 	if e.Trigger == event.Labelled {
 		origin := templates.Origin{Author: e.Sender.Login, Place: "the `" + event.Label + "` label"}
 		return order{name: fmt.Sprint("label ", e.Issue.Updated.Unix()), at: e.Issue.Updated, origin: origin}, true
@@ -47,7 +50,7 @@ func readOrder(e *event.Event) (order, bool) {
 
 // serveCommand sees to it that a command gets one answer, whatever becomes of its work.
 func (j *job) serveCommand(ctx context.Context) (Outcome, error) {
-	o, found := readOrder(j.event)
+	o, found := readOrder(j.event, j.delivery)
 	if !found {
 		return Ignored, nil
 	}

@@ -171,8 +171,8 @@ func TestAudit(t *testing.T) {
 	w.has(pull.Body, "Refs "+ref(issue))
 
 	w.command(issue, "/fix-perms audit")
-	w.wantPulls(1)
-	w.wantRules(pull.Head, "drift", "tmp")
+	w.wantRules(w.wantPulls(2)[1].Head, "tmp")
+	w.wantRules(pull.Head, "drift")
 
 	w.Push(maintainer, "main", standin.Files{toy.Rules: "nodes\ntmp\ndrift\n"})
 	w.has(w.command(issue, "/fix-perms audit"), "found nothing")

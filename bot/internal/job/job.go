@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"log/slog"
 	"runtime/debug"
+	"sync"
 	"time"
 
 	"github.com/fixperms/fixperms/bot/internal/clone"
@@ -28,6 +29,7 @@ type Engine interface {
 	source.Recognizer
 	Fix(ctx context.Context, files fs.FS, reports []string, options plan.Options) (*plan.Plan, error)
 	Audit(ctx context.Context, files fs.FS, names []string, options plan.Options) (*plan.Plan, error)
+	Review(ctx context.Context, base, head fs.FS, options plan.Options) (*plan.Review, error)
 	AuditNames() []string
 }
 
@@ -43,6 +45,8 @@ const (
 	Suggested Outcome = "suggested" // there is a fix, but only in a comment
 	Held      Outcome = "held"      // there is a fix, but too many unrequested pull requests are open
 	Answered  Outcome = "answered"  // a command led to no change
+	Reviewed  Outcome = "reviewed"  // a pull request got its check
+	Cancelled Outcome = "cancelled" // a newer push made a check needless
 	Refused   Outcome = "refused"   // the sender has no write access
 	Ignored   Outcome = "ignored"
 	Retried   Outcome = "retried"
@@ -66,6 +70,22 @@ type Runner struct {
 	// Patience is the number of attempts after which a command is told that it has failed.
 	Patience int
 	Log      *slog.Logger
+	// Fallback, if set, shows a review for which no check run can be made. That is so in Actions,
+	// where a check's button would start nothing either.
+	Fallback func(gh.Verdict) error
+	// Now stands in for the clock, if set.
+	Now func() time.Time
+
+	reviews reviews
+	// audited holds, by a repository's id, the time of its last audit on a push.
+	audited sync.Map
+}
+
+func (r *Runner) now() time.Time {
+	if r.Now != nil {
+		return r.Now()
+	}
+	return time.Now()
 }
 
 type job struct {
@@ -117,14 +137,16 @@ func (r *Runner) Run(ctx context.Context, delivery string, e *event.Event, attem
 func (j *job) run(ctx context.Context) (outcome Outcome, err error) {
 	var work func(context.Context) (Outcome, error)
 	switch j.event.Trigger {
-	case event.Commented, event.Labelled:
+	case event.Commented, event.Labelled, event.Clicked:
 		return j.serveCommand(ctx)
+	case event.PullChanged:
+		return j.checkPull(ctx)
 	case event.IssueOpened:
 		work = j.diagnoseIssue
 	case event.CheckFailed, event.WorkflowFailed, event.StatusFailed:
 		work = j.fixCheck
 	case event.Pushed:
-		work = j.closeNeedless
+		work = j.followPush
 	default:
 		return Failed, retry.Finalf("unknown trigger %q", j.event.Trigger)
 	}
@@ -177,9 +199,15 @@ type settingsError struct {
 }
 
 // loadSettings reads the repository's file, else its owner's. With neither, the defaults hold.
-func (j *job) loadSettings(ctx context.Context) error {
+func (j *job) loadSettings(ctx context.Context) error { return j.loadSettingsOf(ctx, "") }
+
+// loadSettingsOf prefers the file of a branch to that of the default one.
+func (j *job) loadSettingsOf(ctx context.Context, branch string) error {
 	holder := j.event.Repository.FullName()
-	content, found, err := j.repo.File(ctx, config.RepositoryPath)
+	content, found, err := j.repo.File(ctx, branch, config.RepositoryPath)
+	if err == nil && !found && branch != "" && branch != j.event.Repository.DefaultBranch {
+		return j.loadSettings(ctx)
+	}
 	if err == nil && !found {
 		holder = j.event.Repository.Owner.Login + "/.github"
 		content, _, err = j.repo.OwnerFile(ctx, config.RepositoryPath)
@@ -190,6 +218,6 @@ func (j *job) loadSettings(ctx context.Context) error {
 	if j.settings, err = config.ParseRepository([]byte(content)); err != nil {
 		return retry.Final(settingsError{holder, err})
 	}
-	j.publisher = &pull.Publisher{Repo: j.repo, Settings: j.settings}
+	j.publisher = &pull.Publisher{Repo: j.repo, Settings: j.settings, SignOff: j.event.Repository.SignOff}
 	return nil
 }

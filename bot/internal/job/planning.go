@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"slices"
 
+	"github.com/fixperms/fixperms/bot/internal/clone"
 	"github.com/fixperms/fixperms/bot/internal/pull"
 	"github.com/fixperms/fixperms/bot/internal/retry"
 	"github.com/fixperms/fixperms/bot/internal/source"
@@ -18,6 +19,12 @@ type inputs struct {
 	sources []source.Source
 	audits  []string
 	hints   plan.Hints
+	// before narrows audits to a review: what they do not find in this commit.
+	before *clone.Snapshot
+	// cites is the issue that a changelog fragment names, or 0.
+	cites int
+	// since is the base branch, where the files are those of a pull request into it.
+	since fs.FS
 }
 
 func (in inputs) isAudit() bool { return len(in.audits) > 0 }
@@ -43,6 +50,8 @@ func (in inputs) plus(later inputs) inputs {
 	return inputs{
 		sources: slices.Concat(in.sources, later.sources),
 		audits:  slices.Compact(slices.Sorted(slices.Values(slices.Concat(in.audits, later.audits)))),
+		before:  cmp.Or(later.before, in.before),
+		cites:   cmp.Or(in.cites, later.cites),
 		hints: plan.Hints{
 			Install:   cmp.Or(later.hints.Install, in.hints.Install),
 			Owner:     cmp.Or(later.hints.Owner, in.hints.Owner),
@@ -56,7 +65,11 @@ func (in inputs) plus(later inputs) inputs {
 // recall returns the inputs of a pull request.
 func (j *job) recall(ctx context.Context, record pull.Record) (inputs, error) {
 	sources, err := j.reader.Recall(ctx, record.Sources)
-	return inputs{sources, record.Audits, record.Hints}, err
+	in := inputs{sources: sources, audits: record.Audits, hints: record.Hints, cites: record.Issue}
+	if err == nil && record.Before != "" {
+		in.before, err = j.remote.Fetch(ctx, record.Before)
+	}
+	return in, err
 }
 
 // A planned is a plan with the causes that it was told to leave out.
@@ -66,15 +79,28 @@ type planned struct {
 }
 
 func (j *job) plan(ctx context.Context, files fs.FS, in inputs, skip ...string) (planned, error) {
+	options := plan.Options{Policy: j.settings.Policy, Hints: in.hints, Skip: skip, Issue: in.cites, Base: in.since}
+	if in.before != nil {
+		review, err := j.Engine.Review(ctx, in.before, files, options)
+		if err != nil {
+			return planned{}, engineError(ctx, err)
+		}
+		return planned{Plan: review.Plan, skipped: skip}, nil
+	}
 	run, texts := j.Engine.Fix, in.reports()
 	if in.isAudit() {
 		run, texts = j.Engine.Audit, in.audits
 	}
-	p, err := run(ctx, files, texts, plan.Options{Policy: j.settings.Policy, Hints: in.hints, Skip: skip})
+	p, err := run(ctx, files, texts, options)
+	return planned{Plan: p, skipped: skip}, engineError(ctx, err)
+}
+
+// engineError is final, since the engine is deterministic, unless it was stopped.
+func engineError(ctx context.Context, err error) error {
 	if err != nil && ctx.Err() == nil {
-		err = retry.Final(err) // the engine is deterministic
+		return retry.Final(err)
 	}
-	return planned{Plan: p, skipped: skip}, err
+	return err
 }
 
 // narrow plans again without the changes of findings that are not wanted.
@@ -103,6 +129,9 @@ func (j *job) planOnly(ctx context.Context, files fs.FS, in inputs, wanted func(
 // proposal completes a record from a plan against the base branch.
 func proposal(record pull.Record, in inputs, p planned) pull.Proposal {
 	record.Sources, record.Audits, record.Hints = source.Remember(in.sources, p.Findings), in.audits, in.hints
+	if in.before != nil {
+		record.Before = in.before.Commit
+	}
 	record.KeepOpen = record.KeepOpen || len(p.skipped) > 0
 	record.Causes, record.Grants = nil, nil
 	for _, finding := range pull.Changing(p.Plan) {

@@ -1,6 +1,7 @@
 package job
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -28,15 +29,26 @@ type request struct {
 	suggestOnly string
 	// into is the App's own pull request, where the command was given on one.
 	into *pull.Own
+	// audited is the time of an audit that nobody asked for.
+	audited time.Time
 }
 
 // propose brings the repository to where each fixable cause in a request has one pull request.
 func (j *job) propose(ctx context.Context, r request, base *clone.Snapshot) (result, error) {
-	res := answer()
+	r.cites = cmp.Or(r.cites, r.issue.Number)
 	full, err := j.plan(ctx, base, r.inputs)
-	if err != nil || len(full.Changes) == 0 {
+	if err != nil {
+		return answer(), err
+	}
+	return j.proposePlan(ctx, r, base, full)
+}
+
+// proposePlan is propose, given the plan for all the request's inputs.
+func (j *job) proposePlan(ctx context.Context, r request, base *clone.Snapshot, full planned) (result, error) {
+	res := answer()
+	if len(full.Changes) == 0 {
 		res.explain(r.inputs, full.Plan, r.command)
-		return res, err
+		return res, nil
 	}
 	ledger, err := pull.LoadLedger(ctx, j.repo)
 	if err != nil {
@@ -86,6 +98,8 @@ func (j *job) triage(ctx context.Context, r request, ledger pull.Ledger, p *plan
 			res.link(open.Number)
 		case declined != nil:
 			res.add(templates.Notice{Name: "declined", Pull: declined.Number})
+		case r.isAudit() && r.by == "" && (&plan.Plan{Findings: []plan.Finding{finding}}).Sensitive():
+			// It would hold back the others, and there is nowhere to suggest it.
 		default:
 			fresh = append(fresh, finding)
 		}

@@ -40,7 +40,7 @@ func (j *job) publish(ctx context.Context, r request, ledger pull.Ledger, base *
 		return nil
 	}
 
-	record := pull.Record{Base: r.base, Issue: r.issue.Number, KeepOpen: j.leavesOpen(r, r.inputs), RequestedBy: r.by, OpenedFor: j.delivery}
+	record := pull.Record{Base: r.base, Issue: r.issue.Number, KeepOpen: j.leavesOpen(r, r.inputs), RequestedBy: r.by, OpenedFor: j.delivery, Audited: r.audited}
 	number, opened, err := j.publisher.Open(ctx, base, proposal(record, r.inputs, fix))
 	if err != nil {
 		return err
@@ -66,10 +66,18 @@ func (j *job) announce(ctx context.Context, number int, res *result) error {
 	return err
 }
 
-// sibling returns the open pull request from the same issue or check, or from an earlier audit.
+// sibling returns the open pull request from the same issue or check, or from the same kind of audit.
 // One denial hides the next, so a further error belongs with the first.
 func sibling(r request, ledger pull.Ledger, fix *plan.Plan) *pull.Own {
-	fits := func(own *pull.Own) bool { return own.Targets(r.base) && r.isAudit() == (len(own.Record.Audits) > 0) }
+	fits := func(own *pull.Own) bool {
+		switch {
+		case !own.Targets(r.base), (r.before != nil) != (own.Record.Before != ""):
+			return false
+		case r.isAudit():
+			return slices.ContainsFunc(r.audits, func(name string) bool { return slices.Contains(own.Record.Audits, name) })
+		}
+		return len(own.Record.Audits) == 0
+	}
 	if here := pull.First(ledger.Open, func(own *pull.Own) bool { return r.into != nil && r.into.Number == own.Number && fits(own) }); here != nil {
 		return here
 	}
@@ -86,7 +94,9 @@ func (j *job) extend(ctx context.Context, r request, own *pull.Own, base *clone.
 	if err != nil {
 		return false, err
 	}
-	step, err := j.plan(ctx, head, r.inputs, fix.skipped...)
+	further := r.inputs
+	further.since = base
+	step, err := j.plan(ctx, head, further, fix.skipped...)
 	if err != nil {
 		return false, err
 	}
@@ -109,6 +119,7 @@ func (j *job) extend(ctx context.Context, r request, own *pull.Own, base *clone.
 	}
 	record := own.Record
 	record.ExtendedFor, record.RequestedBy = j.delivery, cmp.Or(record.RequestedBy, r.by)
+	record.Audited = cmp.Or(r.audited, record.Audited)
 	if record.Issue == r.issue.Number {
 		record.KeepOpen = j.leavesOpen(r, all)
 	}

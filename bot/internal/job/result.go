@@ -2,6 +2,7 @@ package job
 
 import (
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/fixperms/fixperms/bot/internal/gh"
@@ -30,6 +31,18 @@ func (r *result) add(notice templates.Notice) {
 	r.Notices = append(r.Notices, notice)
 }
 
+// join appends one part of a request's result, under a heading. The weightiest outcome stands for all.
+func (r *result) join(heading templates.Notice, part result) {
+	weights := []Outcome{Existing, Held, Suggested, Failed, Updated, Opened}
+	if slices.Index(weights, part.outcome) > slices.Index(weights, r.outcome) {
+		r.outcome = part.outcome
+	}
+	r.Notices = slices.Concat(r.Notices, []templates.Notice{heading}, part.Notices)
+	if part.Diagnosis != nil {
+		r.Notices = append(r.Notices, templates.Notice{Name: "diagnosis", Diagnosis: part.Diagnosis})
+	}
+}
+
 // link points to a pull request that was there before this job.
 func (r *result) link(number int) {
 	if r.outcome == Answered {
@@ -40,7 +53,7 @@ func (r *result) link(number int) {
 
 // explain adds the diagnosis of a plan, with its patch.
 func (r *result) explain(in inputs, p *plan.Plan, command string) {
-	r.Diagnosis = &templates.Diagnosis{Plan: p, Origins: in.origins(), Audit: in.isAudit(), Command: command, Patch: true}
+	r.Diagnosis = &templates.Diagnosis{Plan: p, Origins: in.origins(), Audit: in.isAudit(), Review: in.before != nil, Command: command, Patch: true}
 }
 
 // suggest offers a plan in words, and says why it is no pull request.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/fixperms/fixperms/bot/internal/clone"
 	"github.com/fixperms/fixperms/bot/internal/command"
@@ -54,7 +55,7 @@ func (j *job) rebuild(ctx context.Context, own *pull.Own, res *result) error {
 	switch allowed, _ := pull.Split(fix.Plan); {
 	case j.needless(own.Record, fix.Plan):
 		res.outcome = Closed
-		res.add(templates.Notice{Name: "needless", Pull: own.Number, Text: own.Base.Name})
+		res.add(whyNeedless(own, fix.Plan))
 		return j.publisher.Close(ctx, own)
 	case len(allowed) == 0:
 		res.add(templates.Notice{Name: "not rebuilt", Pull: own.Number})
@@ -85,11 +86,35 @@ func (j *job) needless(record pull.Record, p *plan.Plan) bool {
 	return cured == len(record.Causes) || len(record.Audits) > 0 && sawAll
 }
 
-// closeNeedless closes the pull requests that a push to their base branch has made needless.
-func (j *job) closeNeedless(ctx context.Context) (Outcome, error) {
+// whyNeedless does not claim that the base has a fix which it has only suppressed the need for.
+func whyNeedless(own *pull.Own, p *plan.Plan) templates.Notice {
+	notice := templates.Notice{Name: "needless", Pull: own.Number, Text: own.Base.Name}
+	for _, s := range p.Suppressed {
+		if fixer, _, _ := strings.Cut(s.Cause, " "); own.Record.Fixes(plan.Finding{Fixer: fixer, Cause: s.Cause}) {
+			notice.Name = "suppressed"
+		}
+	}
+	return notice
+}
+
+// followPush closes what a push has made needless, and then runs an audit if one is due.
+func (j *job) followPush(ctx context.Context) (Outcome, error) {
 	if err := j.connect(ctx); err != nil {
 		return Failed, err
 	}
+	outcome, err := j.closeNeedless(ctx)
+	if err != nil || j.event.Branch != j.event.Repository.DefaultBranch {
+		return outcome, err
+	}
+	j.remote.Memory.Release() // its clones are done with
+	if audited, err := j.auditIfDue(ctx); err != nil || audited != Ignored {
+		return audited, err
+	}
+	return outcome, nil
+}
+
+// closeNeedless closes the pull requests that a push to their base branch has made needless.
+func (j *job) closeNeedless(ctx context.Context) (Outcome, error) {
 	open, err := pull.ListOpen(ctx, j.repo, j.event.Branch)
 	open = slices.DeleteFunc(open, func(own *pull.Own) bool { return own.Base.Name != j.event.Branch })
 	if err != nil || len(open) == 0 {
@@ -138,9 +163,9 @@ func (j *job) closeIfNeedless(ctx context.Context, own *pull.Own, base *clone.Sn
 	if err != nil {
 		return false, err
 	}
-	notice := templates.Notice{Name: "needless", Pull: own.Number, Text: own.Base.Name}
+	notice := whyNeedless(own, p.Plan)
 	if !untouched {
-		notice.Name = "needless but for commits"
+		notice.Name += " but for commits"
 	}
 	// The note comes first, since a closed pull request would not be looked at again.
 	if err := thread.Notify(ctx, notice.Name, answer(notice).Reply); err != nil || !untouched {

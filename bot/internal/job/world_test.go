@@ -95,6 +95,7 @@ func settings(text string) standin.Files { return standin.Files{config.Repositor
 func (w *world) store(_ context.Context, id string, e *event.Event) (bool, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	w.runner.Heed(e)
 	w.waiting = append(w.waiting, delivery{id, e})
 	return true, nil
 }

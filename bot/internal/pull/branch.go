@@ -37,7 +37,7 @@ func Split(p *plan.Plan) (allowed, withheld []plan.Change) {
 func (p *Publisher) commit(ctx context.Context, parent *clone.Snapshot, fix *plan.Plan) (string, error) {
 	text := templates.Commit{Plan: fix, Prefix: p.Settings.Commits.Prefix}
 	separator := "\n"
-	if p.Settings.Commits.SignOff {
+	if p.Settings.Commits.SignOff || (fix.SignOff || p.SignOff) && !p.Settings.NoSignOff {
 		signature, err := p.Repo.Signature(ctx)
 		if err != nil {
 			return "", err

@@ -36,6 +36,8 @@ type github interface {
 type Publisher struct {
 	Repo     github
 	Settings config.Repository
+	// SignOff is set where the repository's settings on GitHub demand one.
+	SignOff bool
 }
 
 // A Proposal is all that a pull request says.

@@ -30,6 +30,10 @@ type Record struct {
 	Sources []source.Memo `json:"sources,omitempty"`
 	Audits  []string      `json:"audits,omitempty"`
 	Hints   plan.Hints    `json:"hints,omitzero"`
+	// Before is the commit with which a review compared, where the findings are a review's.
+	Before string `json:"before,omitempty"`
+	// Audited is when an audit that nobody asked for last added to it.
+	Audited time.Time `json:"audited,omitzero"`
 
 	Issue    int  `json:"issue,omitempty"`
 	KeepOpen bool `json:"keepOpen,omitempty"`

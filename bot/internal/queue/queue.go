@@ -50,6 +50,8 @@ type Job struct {
 	Payload []byte `json:"payload"`
 	// Unasked is set where nobody waits for an answer. Such work may be interrupted, and run again.
 	Unasked bool `json:"-"`
+	// Yields is set where it gives way to commands however often they come.
+	Yields bool `json:"yields,omitempty"`
 }
 
 // Kind implements [river.JobArgs].

@@ -26,7 +26,8 @@ func (w *worker) Work(ctx context.Context, job *river.Job[Job]) error {
 	if err := json.Unmarshal(job.Metadata, &history); err != nil {
 		return river.JobCancel(err)
 	}
-	work, end := w.queue.running.begin(ctx, job.ID, job.Priority != askedPriority && history.Snoozes < mostInterruptions)
+	interruptible := job.Priority != askedPriority && (job.Args.Yields || history.Snoozes < mostInterruptions)
+	work, end := w.queue.running.begin(ctx, job.ID, interruptible)
 	defer end()
 	err := w.queue.options.Work(work, job.Args, job.Attempt)
 	if err != nil && errors.Is(context.Cause(work), errInterrupted) {

@@ -118,7 +118,7 @@ func (r *Reader) Commit(ctx context.Context, commit string, by time.Time) ([]Sou
 	var sources []Source
 	for _, check := range checks {
 		completed, err := time.Parse(time.RFC3339, check.Completed)
-		if err != nil || completed.After(by) {
+		if err != nil || completed.After(by) || check.Reviews() != 0 {
 			continue
 		}
 		if failed, err := r.Failed(ctx, check); err != nil {

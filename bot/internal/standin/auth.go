@@ -2,6 +2,7 @@ package standin
 
 import (
 	"crypto/rand"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"net/http"
@@ -49,7 +50,7 @@ func (g *GitHub) Withhold(permission string) {
 	})
 }
 
-// Approve gives later tokens a permission that the App's manifest does not ask for.
+// Approve gives later tokens a permission at another level than the App's manifest asks for.
 func (g *GitHub) Approve(permission, level string) {
 	g.do(func() {
 		g.manifest.Permissions = maps.Clone(g.manifest.Permissions)
@@ -60,6 +61,17 @@ func (g *GitHub) Approve(permission, level string) {
 // Token returns a token for the repository that acts as login, as a workflow's or a person's does.
 func (r *Repo) Token(login string) string {
 	return locked(r.hub, func() string { return r.hub.issue(&token{login, []*Repo{r}, r.hub.manifest.Permissions}) })
+}
+
+// ForkToken returns the token of a workflow that a fork's pull request has started. It can only read.
+func (r *Repo) ForkToken(login string) string {
+	return locked(r.hub, func() string {
+		permissions := map[string]string{}
+		for name := range r.hub.manifest.Permissions {
+			permissions[name] = "read"
+		}
+		return r.hub.issue(&token{login, []*Repo{r}, permissions})
+	})
 }
 
 // issue makes a token in GitHub's long form, which holds dots and dashes.
@@ -155,5 +167,7 @@ func (g *GitHub) createToken(c *call) reply {
 		return unprocessable("There is at least one repository that does not exist or is not accessible to the parent installation.")
 	}
 	expiry := github.Timestamp{Time: time.Now().Add(time.Hour)}
-	return created(github.InstallationToken{Token: new(g.issue(t)), ExpiresAt: &expiry})
+	var permissions github.InstallationPermissions
+	check(json.Unmarshal(must(json.Marshal(t.permissions)), &permissions))
+	return created(github.InstallationToken{Token: new(g.issue(t)), ExpiresAt: &expiry, Permissions: &permissions})
 }

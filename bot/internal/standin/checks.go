@@ -40,6 +40,8 @@ type checkRun struct {
 	runID int64
 	// jobID is not the check run's id, as GitHub does not promise that it is.
 	jobID int64
+	// made is set for a check that was made through the API.
+	made *Review
 }
 
 // RunWorkflow ends a run in Actions, which raises an event for each check and one for the run.

@@ -17,8 +17,11 @@ import (
 const Verifier = "web-flow"
 
 func (r *Repo) getContents(c *call) reply {
-	branch := cmp.Or(c.URL.Query().Get("ref"), DefaultBranch)
-	file, err := must(r.commit(r.resolve("refs/heads/" + branch))).File(c.PathValue("path"))
+	commit := r.revision(cmp.Or(c.URL.Query().Get("ref"), DefaultBranch))
+	if commit == "" {
+		return notFound()
+	}
+	file, err := must(r.commit(commit)).File(c.PathValue("path"))
 	if err != nil {
 		return notFound()
 	}
@@ -115,7 +118,7 @@ func (r *Repo) updateRef(c *call) reply {
 		return unprocessable("Update is not a fast forward")
 	}
 	check(r.moveRef(ref, want.SHA, old))
-	r.raise("push", c.login, payload{Ref: ref})
+	r.pushed(c.login, ref)
 	return ok(github.Reference{Ref: &ref, Object: &github.GitObject{SHA: &want.SHA}})
 }
 
@@ -138,7 +141,26 @@ func (r *Repo) compare(c *call) reply {
 			Commit: &github.Commit{Message: &commit.Message},
 		})
 	}
-	return ok(github.CommitsComparison{AheadBy: new(len(commits)), TotalCommits: new(len(commits)), Commits: page(c, commits)})
+	shared := strings.TrimSpace(must(r.git("merge-base", base, head)))
+	return ok(github.CommitsComparison{
+		AheadBy: new(len(commits)), TotalCommits: new(len(commits)), Commits: page(c, commits),
+		MergeBaseCommit: &github.RepositoryCommit{SHA: &shared}, Files: r.changedFiles(shared, head),
+	})
+}
+
+// changedFiles lists no more than GitHub does, and does not say that there are more.
+func (r *Repo) changedFiles(base, head string) []*github.CommitFile {
+	const most = 300
+	var files []*github.CommitFile
+	for line := range strings.Lines(must(r.git("-c", "core.quotePath=false", "diff", "--name-status", "--find-renames", base, head, "--"))) {
+		names := strings.Split(strings.TrimSuffix(line, "\n"), "\t")[1:]
+		file := &github.CommitFile{Filename: &names[len(names)-1]}
+		if len(names) > 1 {
+			file.PreviousFilename = &names[0]
+		}
+		files = append(files, file)
+	}
+	return files[:min(len(files), most)]
 }
 
 // revision returns the commit that a branch's name or a hash stands for, or "".

@@ -30,7 +30,7 @@ func (g *GitHub) serveGit(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 
-	command := repo.gitCommand(r.Context(), strings.TrimPrefix(service, "git-"), "--stateless-rpc")
+	command := repo.gitCommand(r.Context(), "-c", "uploadpack.allowReachableSHA1InWant=true", strings.TrimPrefix(service, "git-"), "--stateless-rpc")
 	command.Stdout = w
 	if r.Method == http.MethodGet {
 		w.Header().Set("Content-Type", "application/x-"+service+"-advertisement")

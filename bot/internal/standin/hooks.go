@@ -29,18 +29,21 @@ type Delivery struct {
 
 // payload is the union of the events that the stand-in raises.
 type payload struct {
-	Action       string               `json:"action,omitempty"`
-	Repository   repositoryJSON       `json:"repository"`
-	Installation github.Installation  `json:"installation"`
-	Sender       *github.User         `json:"sender"`
-	Issue        *github.Issue        `json:"issue,omitempty"`
-	Comment      *github.IssueComment `json:"comment,omitempty"`
-	Label        *github.Label        `json:"label,omitempty"`
-	CheckRun     *github.CheckRun     `json:"check_run,omitempty"`
-	WorkflowRun  *github.WorkflowRun  `json:"workflow_run,omitempty"`
-	Ref          string               `json:"ref,omitempty"`
-	SHA          string               `json:"sha,omitempty"`
-	Branches     []*github.Branch     `json:"branches,omitempty"`
+	Action          string                  `json:"action,omitempty"`
+	Repository      repositoryJSON          `json:"repository"`
+	Installation    github.Installation     `json:"installation"`
+	Sender          *github.User            `json:"sender"`
+	Issue           *github.Issue           `json:"issue,omitempty"`
+	Comment         *github.IssueComment    `json:"comment,omitempty"`
+	Label           *github.Label           `json:"label,omitempty"`
+	CheckRun        *github.CheckRun        `json:"check_run,omitempty"`
+	WorkflowRun     *github.WorkflowRun     `json:"workflow_run,omitempty"`
+	Pull            *pullJSON               `json:"pull_request,omitempty"`
+	Changes         *github.EditChange      `json:"changes,omitempty"`
+	RequestedAction *github.RequestedAction `json:"requested_action,omitempty"`
+	Ref             string                  `json:"ref,omitempty"`
+	SHA             string                  `json:"sha,omitempty"`
+	Branches        []*github.Branch        `json:"branches,omitempty"`
 	*github.RepoStatus
 }
 

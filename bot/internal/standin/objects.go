@@ -22,7 +22,7 @@ func (r *Repo) Push(login, branch string, files Files) string {
 		old := r.resolve(ref)
 		commit := r.commitFiles(login, cmp.Or(old, r.resolve("refs/heads/"+DefaultBranch)), files)
 		check(r.moveRef(ref, commit, old))
-		r.raise("push", login, payload{Ref: ref})
+		r.pushed(login, ref)
 		return commit
 	})
 }

@@ -15,7 +15,9 @@ func (r *Repo) Pulls() []Issue { return r.copies(true) }
 // OpenPull opens a pull request from a branch into the default one, and returns its number.
 func (r *Repo) OpenPull(login, branch, body string) int {
 	return locked(r.hub, func() int {
-		return r.add(&Issue{Author: login, Title: branch, Body: body, Base: DefaultBranch, Head: branch}, "pull").Number
+		pull := r.add(&Issue{Author: login, Title: branch, Body: body, Base: DefaultBranch, Head: branch}, "pull")
+		r.raisePull("opened", login, pull)
+		return pull.Number
 	})
 }
 
@@ -25,8 +27,34 @@ func (r *Repo) OpenForkPull(login, branch string, files Files) (number int, comm
 		pull := r.add(&Issue{Author: login, Title: branch, Base: DefaultBranch, Head: branch, fork: true}, "pull")
 		number, commit = pull.Number, r.commitFiles(login, r.resolve("refs/heads/"+DefaultBranch), files)
 		check(r.moveRef(pull.headRef(), commit, ""))
+		r.raisePull("opened", login, pull)
 	})
 	return number, commit
+}
+
+// Retarget gives a pull request another base branch.
+func (r *Repo) Retarget(number int, login, base string) {
+	r.hub.do(func() {
+		pull := r.issues[number-1]
+		changes := &github.EditChange{Base: &github.EditBase{Ref: &github.EditRef{From: new(pull.Base)}}}
+		pull.Base, pull.updated = base, r.hub.tick()
+		r.raise("pull_request", login, payload{Action: "edited", Pull: new(r.pullJSON(pull)), Changes: changes})
+	})
+}
+
+func (r *Repo) raisePull(action, login string, pull *Issue) {
+	r.raise("pull_request", login, payload{Action: action, Pull: new(r.pullJSON(pull))})
+}
+
+// pushed raises the events for a branch that has moved.
+func (r *Repo) pushed(login, ref string) {
+	r.raise("push", login, payload{Ref: ref})
+	for _, pull := range r.issues {
+		if pull.isPull() && !pull.Closed && pull.headRef() == ref {
+			pull.updated = r.hub.tick()
+			r.raisePull("synchronize", login, pull)
+		}
+	}
 }
 
 // Merge fast-forwards a pull request's base to its head.
@@ -132,7 +160,8 @@ func (r *Repo) createPull(c *call) reply {
 	case pull.Draft && r.rules.NoDrafts:
 		return unprocessable("Draft pull requests are not supported in this repository.")
 	}
-	return created(r.pullJSON(r.add(pull, "pull")))
+	r.raisePull("opened", c.login, r.add(pull, "pull"))
+	return created(r.pullJSON(pull))
 }
 
 func (r *Repo) editPull(c *call) reply {

@@ -101,6 +101,9 @@ func (r *Repo) SetRules(rules Rules) { r.hub.do(func() { r.rules = rules }) }
 // Grant gives a person a role: admin, maintain, write, triage or read.
 func (r *Repo) Grant(login, role string) { r.hub.do(func() { r.roles[login] = role }) }
 
+// ID is the repository's id.
+func (r *Repo) ID() int64 { return r.id }
+
 // URL is the address of the repository's page, and of git.
 func (r *Repo) URL() string { return r.hub.URL() + "/" + r.FullName }
 

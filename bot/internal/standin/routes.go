@@ -56,6 +56,8 @@ func (g *GitHub) routes() http.Handler {
 	repo("POST /pulls/{number}/requested_reviewers", "pull_requests", (*Repo).requestReviewers)
 
 	repo("GET /commits/{sha}/check-runs", "checks", (*Repo).listCheckRuns)
+	repo("POST /check-runs", "checks", (*Repo).createCheckRun)
+	repo("PATCH /check-runs/{id}", "checks", (*Repo).updateCheckRun)
 	repo("GET /check-runs/{id}", "checks", (*Repo).getCheckRun)
 	repo("GET /check-runs/{id}/annotations", "checks", (*Repo).listAnnotations)
 	repo("GET /commits/{sha}/status", "statuses", (*Repo).getCombinedStatus)

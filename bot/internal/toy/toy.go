@@ -63,15 +63,43 @@ func (Engine) AuditNames() []string { return []string{"drift", "tmp"} }
 
 // Audit finds, for each name, that the rules lack it.
 func (e Engine) Audit(ctx context.Context, files fs.FS, names []string, options plan.Options) (*plan.Plan, error) {
-	p, err := e.Fix(ctx, files, []string{"denied: " + strings.Join(names, "\ndenied: ")}, options)
+	p, err := e.Fix(ctx, files, []string{strings.Join(append([]string{""}, names...), "\ndenied: ")}, options)
 	if err != nil {
 		return nil, err
 	}
 	p.Findings = slices.DeleteFunc(p.Findings, func(f plan.Finding) bool { return f.Reason == plan.AlreadyRight })
 	for i := range p.Findings {
-		p.Findings[i].Evidence = ""
+		p.Findings[i].Evidence, p.Findings[i].Audit = "", p.Findings[i].Cause
 	}
 	return p, nil
+}
+
+// Code is the file whose words are the causes that a review looks for in the rules.
+const Code = "main.go"
+
+// Review finds the words that head has added to Code and that its rules lack.
+func (e Engine) Review(ctx context.Context, base, head fs.FS, options plan.Options) (*plan.Review, error) {
+	added := func(name string) []string {
+		before, _ := fs.ReadFile(base, name)
+		after, _ := fs.ReadFile(head, name)
+		known := slices.Sorted(strings.FieldsSeq(string(before)))
+		return slices.DeleteFunc(strings.Fields(string(after)), func(word string) bool {
+			_, found := slices.BinarySearch(known, word)
+			return found
+		})
+	}
+	p, err := e.Audit(ctx, head, added(Code), options)
+	if err != nil {
+		return nil, err
+	}
+	for i := range p.Findings {
+		p.Findings[i].Audit, p.Findings[i].Places = "drift", []plan.Place{{Path: Code, Line: i + 1, Note: "It is called here."}}
+	}
+	review := &plan.Review{Plan: p}
+	for _, rule := range added(Rules) {
+		review.Permissions = append(review.Permissions, plan.Difference{Account: "operator", Verbs: []string{"get"}, Resource: rule, Installs: []string{"."}})
+	}
+	return review, nil
 }
 
 // Fix plans the cure of the errors in the reports.
