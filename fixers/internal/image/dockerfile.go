@@ -148,3 +148,8 @@ func (d *Dockerfile) Programs() []string {
 
 // Place names an instruction's file and line in prose.
 func (d *Dockerfile) Place(step Instruction) string { return text.Place(d.Path, step.Line) }
+
+// With returns the file as an edit leaves it.
+func (d *Dockerfile) With(edit text.Edit) *Dockerfile {
+	return Parse(d.Path, d.content[:edit.Start]+edit.Text+d.content[edit.End:])
+}

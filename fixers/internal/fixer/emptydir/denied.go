@@ -23,6 +23,8 @@ type Denial struct {
 var (
 	denialMessage = report.Wrapped(`[:\](,] ["']? [Pp]ermission denied | [Pp]ermission denied (?: @ | \(os error | : ["'])`)
 	javaDenial    = regexp.MustCompile(`AccessDeniedException: (/[\w./@+-]+)`)
+	// destination matches the second path of a copy or a move, as Node.js and Python word it.
+	destination = regexp.MustCompile(`' -> '(/[\w./@+-]+)'`)
 	// noWrite matches the calls that no owner or volume can cure: running a file, and using a socket.
 	noWrite = regexp.MustCompile(`\b(exec|connect|dial|execute)\b|\.sh\W*$|\.sock\b`)
 	home    = regexp.MustCompile(`^/home/[^/]+/|^/\.\w`)
@@ -75,7 +77,11 @@ func deniedWrites(r *report.Report) []sighting {
 			key = region.FindString(line[at:])
 		}
 		if repeats[key]++; repeats[key] <= mostRepeats && len(repeats) <= mostRegions && !noWrite.MatchString(above) {
-			sightings = append(sightings, sighting{readWrite(r, match.Span), match.Span})
+			w := readWrite(r, match.Span)
+			if found := destination.FindStringSubmatch(below); found != nil {
+				w.path = path.Clean(found[1])
+			}
+			sightings = append(sightings, sighting{w, match.Span})
 		}
 	}
 	for _, at := range javaDenial.FindAllStringSubmatchIndex(r.Text, mostRegions) {

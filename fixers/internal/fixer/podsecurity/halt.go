@@ -2,6 +2,7 @@ package podsecurity
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 
 	"github.com/fixperms/fixperms/fixers/internal/fixer"
@@ -24,12 +25,22 @@ var haltMessage = report.Wrapped(`container has runAsNonRoot and image
 	(?: will run as root | has non-numeric user \( (?P<user>[\w.-]{1,32}) \) (?: , cannot verify user is non-root )? )
 	(?: \( pod: "? (?P<pod>` + dnsName + `) _ [^"]{1,120} "? , container: (?P<container>` + dnsName + `) \) )?`)
 
+var (
+	// An older kubelet leaves the pod to the event's own line, or to a listing.
+	eventSubject = regexp.MustCompile(`\bpod/(` + dnsName + `)\s[^\n]*$`)
+	haltedPod    = regexp.MustCompile(`(` + dnsName + `)\s+\d+/\d+\s+(?:Init:)?CreateContainerConfigError`)
+)
+
 func recognizeHalts(r *report.Report) []fixer.Failure {
 	var failures []fixer.Failure
 	for _, match := range r.Find(haltMessage) {
 		h := halt{user: match.Group("user"), container: match.Group("container")}
 		if match.Has("pod") {
 			h.pod = pods.PodName(match.Group("pod"))
+		} else if found := eventSubject.FindStringSubmatch(r.Before(match.Span, 300)); found != nil {
+			h.pod = pods.PodName(found[1])
+		} else if all := haltedPod.FindAllStringSubmatch(r.Text, 2); len(all) == 1 {
+			h.pod = pods.PodName(all[0][1])
 		}
 		failures = append(failures, fixer.Failure{Key: "user " + h.user + " " + h.pod.Stem + " " + h.container, Evidence: r.Evidence(match.Span), Propose: h.propose})
 	}
@@ -49,7 +60,10 @@ func (h halt) propose(env fixer.Env) fixer.Proposal {
 	}
 	if len(suspects) == 0 {
 		p.Next = []string{"Paste the whole event, which ends with the pod and the container, or point at a manifest with `install=` and `container=`."}
-		return p.Decline(plan.NotOurs, "No live manifest of this repository has a container that the message, or its image's Dockerfile, shows to be the one.")
+		if h.pod.Stem == "" && h.container == "" {
+			return p.Decline(plan.Unclear, "The message names no pod, and no Dockerfile here gives a container that user. The pod may run an older or another project's image.")
+		}
+		return p.Decline(plan.NotOurs, "No live manifest of this repository has the container that the message names. Pods that a program builds are not looked at.")
 	}
 	c := suspects[0]
 	_, file := users.of(c)

@@ -7,7 +7,6 @@ import (
 
 	"github.com/fixperms/fixperms/fixers/internal/fixer"
 	"github.com/fixperms/fixperms/fixers/internal/image"
-	"github.com/fixperms/fixperms/fixers/internal/install"
 	"github.com/fixperms/fixperms/fixers/internal/pods"
 	"github.com/fixperms/fixperms/fixers/internal/text"
 	"github.com/fixperms/fixperms/fixers/internal/yamldoc"
@@ -45,14 +44,14 @@ func (h halt) inDockerfile(p fixer.Proposal, c *pods.Container, file *image.Dock
 	}
 	p.Title = "Give the user of " + text.Code(file.Path) + " by number"
 	p.Warnings = append(p.Warnings, "The image was not built here. The pod starts once it pulls one that is built from the changed "+text.Code(file.Path)+".")
-	p.Steps = []fixer.Step{{
-		Options: []fixer.Option{{edit}}, Note: "Runs the image as user " + id + ".",
+	step := fixer.Step{
+		Note: "Runs the image as user " + id + ".", Confirms: text.Code(file.Path) + ", read again, ends as user " + id + ".",
 		Manual: plan.Copy{Path: file.Path, Line: user.Step.Line, Note: "End the build with `USER " + id + "`."},
-		Expect: &fixer.Expectation{Install: c.Pod.Install, What: "the Dockerfile of " + text.Code(c.Label()) + " ends as user " + id, Holds: func(in *install.Install) bool {
-			now := image.UserOf(c.Image, image.Parse(file.Path, in.Repo.Text(file.Path)))
-			return now.Name == "" && now.ID == id
-		}},
-	}}
+	}
+	if now := image.UserOf(c.Image, file.With(edit)); now.Name == "" && now.ID == id {
+		step.Options = []fixer.Option{{edit}}
+	}
+	p.Steps = []fixer.Step{step}
 	return p
 }
 

@@ -5,8 +5,6 @@ import (
 	"slices"
 
 	"github.com/fixperms/fixperms/fixers/internal/fixer"
-	"github.com/fixperms/fixperms/fixers/internal/image"
-	"github.com/fixperms/fixperms/fixers/internal/install"
 	"github.com/fixperms/fixperms/fixers/internal/pods"
 	"github.com/fixperms/fixperms/fixers/internal/text"
 	"github.com/fixperms/fixperms/fixers/plan"
@@ -35,7 +33,7 @@ func (f finding) shareFolder(p fixer.Proposal, w writer) (fixer.Proposal, bool) 
 		return p.Decline(plan.AlreadyRight, file.Place(step)+" already lets group 0 write "+folder+"."), true
 	}
 	edit, ok := file.Share(w.folder)
-	if !ok {
+	if _, shared := file.With(edit).Shares(w.folder); !ok || !shared {
 		return p, false
 	}
 	p.Title = "Let any user write " + folder + " in the image of " + text.Code(w.Label())
@@ -44,11 +42,8 @@ func (f finding) shareFolder(p fixer.Proposal, w writer) (fixer.Proposal, bool) 
 	p.Warnings = []string{"The image was not built here. The pod works once it pulls one that is built from the changed " + text.Code(file.Path) + "."}
 	p.Steps = []fixer.Step{{
 		Options: []fixer.Option{{edit}}, Note: "Gives " + folder + " to group 0, with its owner's rights.",
-		Manual: plan.Copy{Path: file.Path, Note: "Run " + text.Code("chgrp -R 0 "+w.folder+" && chmod -R g=u "+w.folder) + " as root."},
-		Expect: &fixer.Expectation{Install: w.Pod.Install, What: "the Dockerfile of " + text.Code(w.Label()) + " lets group 0 write " + folder, Holds: func(in *install.Install) bool {
-			_, shared := image.Parse(file.Path, in.Repo.Text(file.Path)).Shares(w.folder)
-			return shared
-		}},
+		Manual:   plan.Copy{Path: file.Path, Note: "Run " + text.Code("chgrp -R 0 "+w.folder+" && chmod -R g=u "+w.folder) + " as root."},
+		Confirms: text.Code(file.Path) + ", read again, lets group 0 write " + folder + ".",
 	}}
 	return p, true
 }

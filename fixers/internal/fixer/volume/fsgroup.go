@@ -35,6 +35,9 @@ func (f finding) openVolume(p fixer.Proposal, w writer) fixer.Proposal {
 	case len(lacking) == 0:
 		p.Next = []string{storage}
 		return p.Decline(plan.AlreadyRight, "Every live copy already sets `fsGroup`, and an emptyDir would lose the volume's data.")
+	case w.Pod.Install.Unsure(w.Pod.Object.Path) != "" && w.Pod.Install.Mentions("fsGroup"):
+		p.Next = []string{"Check whether the pod in the cluster has an `fsGroup`, and give it one if not.", storage}
+		return p.Decline(plan.Unclear, "Its manifests do not render here, so it is not known whether the `fsGroup` at "+w.Pod.Place(setsGroup)+" reaches this pod.")
 	case w.Pod.Windows():
 		p.Next = []string{"Give the container's user access in the volume's own access list."}
 		return p.Decline(plan.Unsafe, "A Windows pod may not set `fsGroup`.")
@@ -64,7 +67,10 @@ func (f finding) openVolume(p fixer.Proposal, w writer) fixer.Proposal {
 
 func fsGroup(pod *pods.Pod) *yamldoc.Node { return pod.Spec().Get("securityContext", "fsGroup") }
 
-var unprivileged = regexp.MustCompile(`^[1-9]\d*$`)
+var (
+	setsGroup    = regexp.MustCompile(`\bfsGroup"?:`)
+	unprivileged = regexp.MustCompile(`^[1-9]\d*$`)
+)
 
 // groupFor picks the container's own group or user. Any other number would do, since the pod joins the group.
 func (f finding) groupFor(w writer) string {
