@@ -16,30 +16,43 @@ import (
 // A suspect is a container, with what speaks for its being the writer.
 type suspect struct {
 	*pods.Container
+	// weight is the grade of the surest of its facts, and 0 where there is none.
 	weight  int
-	reasons []string // prose, each a clause
+	facts   [strong + 1][]string // by grade
+	reasons []string             // prose, each a clause
 }
 
-// The weights of evidence. One that is strong outweighs two that are weak.
+// The grades of evidence. No number of facts of one grade makes up for one of a higher.
 const (
-	weak   = 1
-	fair   = 3
-	strong = 7
+	weak = iota + 1
+	fair
+	strong
 )
 
-// rank orders suspects by their evidence, and then puts the product before its examples and tests.
-func (s suspect) rank() int {
-	if s.Pod.Incidental() {
-		return 1 + 2*s.weight
+// outdoes reports whether, at the highest grade at which two suspects differ, all that speaks for
+// the other speaks for this one too. With equal facts, the product outdoes its examples and tests.
+func (s suspect) outdoes(other suspect) bool {
+	for grade := strong; grade >= weak; grade-- {
+		if !slices.Equal(s.facts[grade], other.facts[grade]) {
+			return !slices.ContainsFunc(other.facts[grade], func(fact string) bool { return !slices.Contains(s.facts[grade], fact) })
+		}
 	}
-	return 2 + 2*s.weight
+	return other.Pod.Incidental() && !s.Pod.Incidental()
+}
+
+// leading keeps the suspects that no other outdoes.
+func leading(suspects []suspect) []suspect {
+	return slices.DeleteFunc(slices.Clone(suspects), func(c suspect) bool {
+		return slices.ContainsFunc(suspects, func(rival suspect) bool { return rival.outdoes(c) })
+	})
 }
 
 func (s *search) weigh(c *pods.Container) suspect {
 	found := suspect{Container: c}
-	note := func(holds bool, weight int, reason string) {
+	note := func(holds bool, grade int, reason string) {
 		if holds {
-			found.weight, found.reasons = found.weight+weight, append(found.reasons, reason)
+			found.weight, found.reasons = max(found.weight, grade), append(found.reasons, reason)
+			found.facts[grade] = append(found.facts[grade], reason)
 		}
 	}
 	settings, file := c.Settings(), c.Dockerfile(s.images)
@@ -60,7 +73,10 @@ func (s *search) weigh(c *pods.Container) suspect {
 		note(!m.writable(), fair, "it has a mount at "+text.Code(m.Path))
 	}
 	if at := slices.IndexFunc(tellingPaths(s.path), func(p string) bool { return strings.Contains(settings, p) }); at >= 0 {
-		note(true, fair+max(weak-at, 0), "its settings name "+text.Code(tellingPaths(s.path)[at]))
+		note(true, fair, "its settings name "+text.Code(tellingPaths(s.path)[at]))
+		for _, folder := range tellingPaths(s.path)[at+1:] { // so it outdoes one that names only a folder above
+			found.facts[fair] = append(found.facts[fair], "its settings name "+text.Code(folder))
+		}
 	}
 	note(s.inBuilder(c) != "", fair, "the code that builds it names "+text.Code(s.inBuilder(c)))
 	if at := slices.IndexFunc(tellingWords(s.path), func(w string) bool { return slices.Contains(words(names), w) }); at >= 0 {

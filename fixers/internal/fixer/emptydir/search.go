@@ -56,7 +56,7 @@ func (s *search) find(p fixer.Proposal) (*pods.Container, fixer.Proposal) {
 			suspects = append(suspects, found)
 		}
 	}
-	best := s.distinct(pods.Best(suspects, suspect.rank))
+	best := s.distinct(leading(suspects))
 	if len(best) > 1 {
 		best = s.corroborated(best)
 	}
