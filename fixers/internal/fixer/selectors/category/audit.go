@@ -62,8 +62,8 @@ func wouldReturn(repo *install.Repo, group, all []definition) bool {
 // usersMayList reports whether the repository adds the group's kinds to the stock user roles, as
 // OLM does for a bundle's. Being in `all` then breaks no tenant's command.
 func usersMayList(repo *install.Repo, group string) bool {
-	return slices.ContainsFunc(repo.Live(), func(in *install.Install) bool {
-		return in.ByOLM && in.Mentions(group) || slices.ContainsFunc(in.Files, func(name string) bool {
+	return slices.ContainsFunc(repo.Installs(), func(in *install.Install) bool {
+		return in.ByOLM && in.Mentions(group) || in.Standing == install.Live && slices.ContainsFunc(in.Files, func(name string) bool {
 			content := repo.Text(name)
 			return strings.Contains(content, "rbac.authorization.k8s.io/aggregate-to-") && strings.Contains(content, group)
 		})
