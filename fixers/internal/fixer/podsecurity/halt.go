@@ -63,7 +63,7 @@ func (h halt) propose(env fixer.Env) fixer.Proposal {
 		if h.pod.Stem == "" && h.container == "" {
 			return p.Decline(plan.Unclear, "The message names no pod, and no Dockerfile here gives a container that user. The pod may run an older or another project's image.")
 		}
-		return p.Decline(plan.NotOurs, "No live manifest of this repository has the container that the message names. Pods that a program builds are not looked at.")
+		return p.Decline(plan.NotOurs, "No live manifest of this repository, and no pod that its Go code was found to build, has the container that the message names.")
 	}
 	c := suspects[0]
 	_, file := users.of(c)
