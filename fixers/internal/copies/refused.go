@@ -81,6 +81,10 @@ func Find(repo *install.Repo, r Refusal) Search {
 		func(m Match) bool { return s.Of(m.Copy).Bound() },
 		func(m Match) bool { return m.Copy.Install().Standing == install.Live },
 		func(m Match) bool { return m.Copy.Name == name },
+		func(m Match) bool { // one program that plays several parts asks for a group in the part that works with it
+			oneImage := !slices.ContainsFunc(matches, func(o Match) bool { return shared(s.profile(m.Copy).images, s.profile(o.Copy).images) == 0 })
+			return oneImage && kube.IsAddOnGroup(r.Group) && usesGroup(m.Copy, r.Group)
+		},
 	} {
 		if kept := slices.DeleteFunc(slices.Clone(matches), func(m Match) bool { return !agrees(m) }); len(kept) > 0 {
 			matches = kept

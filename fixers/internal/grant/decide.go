@@ -272,7 +272,8 @@ func (d *Decision) extend(h rbac.Holding) Verdict {
 
 // isVariant reports whether the account is a namespaced one, beside a copy or a mode that works cluster-wide.
 func (d *Decision) isVariant(a *rbac.Account) bool {
-	if d.widens || a.Install().ByOLM || d.worksClusterWide(a) || len(keep(d.candidates(a.Holdings), namespaced)) == 0 {
+	holdsItsLike := rbac.Names(a.RulesOf(clusterWide), d.Required()[0])
+	if d.widens || a.Install().ByOLM || holdsItsLike || d.worksClusterWide(a) || len(keep(d.candidates(a.Holdings), namespaced)) == 0 {
 		return false
 	}
 	return slices.ContainsFunc(d.families, func(f family) bool {

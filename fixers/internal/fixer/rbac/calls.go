@@ -107,15 +107,18 @@ func (s *shortfall) noteAt(need needs.Need) string {
 	return text.Sentence(need.Reason) + " needs " + kube.Describe(here) + ", which " + text.Code(s.account.Name()) + " lacks."
 }
 
-// addCodeVerbs adds the other verbs with which the account's code uses the refused resources, and
-// their subresources, so that the fix does not lead to the next denial.
+// goesWith reports whether a need is about the refused resource, or its status. Another subresource,
+// such as exec, is a power of its own.
+func goesWith(need, refused kube.Permission) bool {
+	return need.Group == refused.Group && (need.Resource == refused.Resource || need.Resource == refused.Resource+"/status")
+}
+
+// addCodeVerbs adds the other verbs with which the account's code uses the refused resources, so
+// that the fix does not lead to the next denial.
 func addCodeVerbs(r *grant.Request, account *copies.Account) {
 	required := r.Required()
 	for _, need := range calls.Needs(calls.Programs(account), needs.Request) {
-		sameResource := slices.ContainsFunc(required, func(p kube.Permission) bool {
-			return p.Group == need.Group && (p.Resource == need.Resource || p.Resource == parentOf(need.Permission).Resource)
-		})
-		if sameResource {
+		if slices.ContainsFunc(required, func(p kube.Permission) bool { return goesWith(need.Permission, p) }) {
 			r.Add(grant.Need{Permission: need.Permission, Why: whyNeeded(need), Extra: true, Anywhere: true, Near: need.Path})
 		}
 	}
@@ -126,8 +129,11 @@ func otherShortfalls(account *copies.Account, refused []kube.Permission) []strin
 	const most = 6
 	var phrases []string
 	for _, s := range shortfallsOf(account) {
-		if !slices.ContainsFunc(refused, func(p kube.Permission) bool { return parentOf(p) == s.resource }) {
-			phrases = append(phrases, text.Code(s.resource.Target())+" at "+text.Place(s.gaps[0].Path, s.gaps[0].Line))
+		at := slices.IndexFunc(s.gaps, func(g calls.Gap) bool {
+			return !slices.ContainsFunc(refused, func(p kube.Permission) bool { return goesWith(g.Permission, p) })
+		})
+		if at >= 0 {
+			phrases = append(phrases, text.Code(s.gaps[at].Target())+" at "+text.Place(s.gaps[at].Path, s.gaps[at].Line))
 		}
 	}
 	if len(phrases) == 0 {
