@@ -83,7 +83,8 @@ func (f refusal) propose(env fixer.Env) fixer.Proposal {
 	}) {
 		suspects = inCode
 	}
-	if len(suspects) == 0 {
+	guessed := len(suspects) == 0
+	if guessed {
 		suspects = q.fromCRDs(own)
 	}
 	suspects = namedIn(f.record, suspects)
@@ -95,10 +96,13 @@ func (f refusal) propose(env fixer.Env) fixer.Proposal {
 		}
 		return p.Ask("owner", kinds, "Several kinds may own the refused object, and neither the log nor the code tells which.")
 	}
-	if len(suspects) > 0 {
+	if len(lacking) > 0 || len(suspects) > 0 && !guessed {
 		return q.grantOn(slices.Concat(lacking, suspects)[0], p)
 	}
 	p.Next = []string{"Look at the refused object's `ownerReferences`, and run the command again with `owner` set to that kind."}
+	if len(suspects) > 0 {
+		return p.Decline(plan.Unclear, "Neither the log nor the code shows what owns the refused object. The repository's own kinds may all be blocked already, so it may be another.")
+	}
 	return p.Decline(plan.Unclear, "Neither the log, the code nor a CRD of this repository shows what owns the refused object.")
 }
 
