@@ -45,6 +45,12 @@ func TestAccountsAreLinkedByFacts(t *testing.T) {
 		"one kind, and a placeholder image": {[]operator{{"x", "north", "image: controller", "shop.io", "shops/status"}}, []operator{{"y", "south", "image: shop", "shop.io", "shops/status"}}, "north+south"},
 		"one image, other kinds":            {[]operator{{"x", "north", "image: shop", "shop.io", "shops/status"}}, []operator{{"x", "south", "image: shop", "shop.io", "carts/status"}}, "north south"},
 		"the same rules and nothing else":   {[]operator{{"x", "north", "image: shop", "", "pods, nodes, services"}}, []operator{{"x", "south", "image: cart", "", "pods, nodes, services"}}, "north south"},
+		"one kind, and a nightly image": {
+			[]operator{{"x", "north", "image: shop, command: [/run]", "shop.io", "shops/status"}}, []operator{{"y", "south", "image: shop-nightly, command: [/run]", "shop.io", "shops/status"}}, "north+south",
+		},
+		"one kind, and another command": {
+			[]operator{{"x", "north", "image: shop, command: [/run]", "shop.io", "shops/status"}}, []operator{{"y", "south", "image: shop-agent, command: [/agent]", "shop.io", "shops/status"}}, "north south",
+		},
 		"an image that two accounts there run": {
 			[]operator{{"x", "north", "image: shop", "", "pods"}}, []operator{{"x", "east", "image: shop", "", "pods"}, {"x", "west", "image: shop", "", "pods"}}, "east north west",
 		},

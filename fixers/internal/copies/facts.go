@@ -2,6 +2,7 @@ package copies
 
 import (
 	"slices"
+	"strings"
 
 	rbacv1 "k8s.io/api/rbac/v1"
 
@@ -137,7 +138,8 @@ func sameName(a, b *profile) bool {
 	if a.WrittenName != b.WrittenName || !names.Parse(a.WrittenName).Literal() || conflict(a, b) {
 		return false
 	}
-	return len(names.Stem(a.WrittenName)) > 0 || shared(a.controls, b.controls) > 0 || len(a.controls)+len(b.controls) == 0 && holdSameRole(a, b)
+	sameGroups := len(a.groups) > 0 && slices.Equal(a.groups, b.groups) && len(a.Workloads)+len(b.Workloads) == 0
+	return len(names.Stem(a.WrittenName)) > 0 || shared(a.controls, b.controls) > 0 || len(a.controls)+len(b.controls) == 0 && (holdSameRole(a, b) || sameGroups)
 }
 
 func holdSameRole(a, b *profile) bool {
@@ -161,11 +163,12 @@ func sameProgram(a, b *profile) int {
 	return weight
 }
 
+func onEveryNode(p *profile) bool {
+	return !slices.ContainsFunc(p.Workloads, func(w install.Workload) bool { return w.Kind != "DaemonSet" })
+}
+
 // mayRunTheSame reports whether no image, command or kind of workload tells two accounts apart.
 func mayRunTheSame(a, b *profile) bool {
-	onEveryNode := func(p *profile) bool {
-		return !slices.ContainsFunc(p.Workloads, func(w install.Workload) bool { return w.Kind != "DaemonSet" })
-	}
 	return onEveryNode(a) == onEveryNode(b) && slices.ContainsFunc(a.programs, func(x Program) bool {
 		return slices.ContainsFunc(b.programs, func(y Program) bool {
 			return x.MayBe(y) || (x.Image == "" || y.Image == "") && x.Words == y.Words // a chart may run its image another way
@@ -183,12 +186,21 @@ func sameOwned(a, b *profile) int {
 
 // sameKinds links the controllers of one kind.
 func sameKinds(a, b *profile) int {
-	unknown := len(a.Workloads) == 0 || len(b.Workloads) == 0
+	unknown := len(a.Workloads) == 0 || len(b.Workloads) == 0 || runVariants(a, b)
 	count := shared(a.controls, b.controls)
 	if count > 0 && (mayRunTheSame(a, b) || unknown && slices.Equal(a.controls, b.controls) && a.Created() && b.Created()) {
 		return count
 	}
 	return 0
+}
+
+// runVariants reports whether two accounts run one command from images such as NAME and NAME-nightly.
+func runVariants(a, b *profile) bool {
+	return slices.Equal(a.groups, b.groups) && onEveryNode(a) == onEveryNode(b) && slices.ContainsFunc(a.programs, func(x Program) bool {
+		return slices.ContainsFunc(b.programs, func(y Program) bool {
+			return x.Command != "" && x.Command == y.Command && x.Words == y.Words && (strings.HasPrefix(x.Image, y.Image+"-") || strings.HasPrefix(y.Image, x.Image+"-"))
+		})
+	})
 }
 
 // sameStem links names that differ only in a scaffold's words, where both run what may be one program.

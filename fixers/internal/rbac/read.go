@@ -62,6 +62,9 @@ func namespaceOf(written string) string {
 // mayMeet reports whether the installer's choice can make two namespaces one.
 func mayMeet(a, b string) bool { return a == b || a == Chosen || b == Chosen }
 
+// sameCall spells alike the two ways to call a helper, in a chart that does not render.
+var sameCall = strings.NewReplacer("{{ template ", "{{ include ")
+
 // account returns the account that a reference means, and adds it if it is new. Where kustomize
 // did not run, the reference is still as it is written.
 func (m *Model) account(namespace, name string) *Account {
@@ -71,7 +74,7 @@ func (m *Model) account(namespace, name string) *Account {
 	}
 	pending := m.Install.RenderErr() != nil
 	for _, account := range m.Accounts {
-		named := account.Name == name || pending && account.WrittenName == name
+		named := sameCall.Replace(account.Name) == sameCall.Replace(name) || pending && account.WrittenName == name
 		if named && (pending || mayMeet(account.Namespace, namespace)) {
 			account.pinned = append(account.pinned, namespace)
 			return account
