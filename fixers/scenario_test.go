@@ -2,8 +2,10 @@ package fixers_test
 
 import (
 	"flag"
+	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -73,10 +75,17 @@ func TestScenarios(t *testing.T) {
 	}
 }
 
+var placeholders = regexp.MustCompile("anyrelease|anynamespace|RELEASE|Account:\\*")
+
 func requireExplanation(t *testing.T, f plan.Finding) {
 	t.Helper()
 	if f.Title == "" || len(f.Diagnosis) == 0 || f.Cause == f.Fixer+" " || (f.Outcome == plan.Declined) != (f.Reason != "") {
 		t.Errorf("a finding lacks its title, diagnosis, cause or reason: %+v", f)
+	}
+	told := f
+	told.Cause = "" // its spelling is fixed, since it names a branch
+	if placeholder := placeholders.FindString(fmt.Sprintf("%+v", told)); placeholder != "" {
+		t.Errorf("%q shows a reader %q", f.Title, placeholder)
 	}
 	if f.Outcome != plan.Declined && len(f.Copies) > 0 && len(f.Checks) == 0 {
 		t.Errorf("%q says nothing on what was checked", f.Title)
