@@ -72,6 +72,8 @@ type view struct {
 	Dangers    list[plan.Grant]
 	Skipped    list[plan.Skipped]
 	Suppressed list[plan.Suppression]
+	// Reported is set where a finding comes from an error, and not from an audit.
+	Reported bool
 	// These count the findings with each outcome, and the grants.
 	Fixed, Partial, Declined, Grants int
 }
@@ -98,6 +100,7 @@ func newView(p *plan.Plan, origins []Origin, how voice, level detail) view {
 		case plan.Declined:
 			v.Declined++
 		}
+		v.Reported = v.Reported || f.Audit == ""
 		v.Grants += len(f.Grants)
 		dangers = append(dangers, where(f.Grants, func(g plan.Grant) bool { return g.Danger != "" })...)
 	}

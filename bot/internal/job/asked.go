@@ -22,7 +22,7 @@ import (
 
 var errNoSuchComment = errors.New("`from=` must link to an earlier comment here")
 
-// fixAsked carries out /fix-perms and /fix-perms audit.
+// fixAsked carries out /fix-perms, /fix-perms audit and the Fix button.
 func (j *job) fixAsked(ctx context.Context, o order, c command.Command, mode config.Mode, thread *status.Thread) (result, error) {
 	r := request{issue: j.event.Issue, base: j.event.Repository.DefaultBranch, by: o.origin.Author, at: o.at, command: again(c)}
 	var on gh.Pull

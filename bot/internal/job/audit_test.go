@@ -1,6 +1,8 @@
 package job_test
 
 import (
+	"context"
+	"io/fs"
 	"net/http"
 	"strings"
 	"testing"
@@ -9,6 +11,7 @@ import (
 	"github.com/fixperms/fixperms/bot/internal/job"
 	"github.com/fixperms/fixperms/bot/internal/standin"
 	"github.com/fixperms/fixperms/bot/internal/toy"
+	"github.com/fixperms/fixperms/fixers/plan"
 )
 
 func TestAnAuditOpensOnePullRequestForEachKind(t *testing.T) {
@@ -85,4 +88,23 @@ func TestSeveralBasesArePlannedApartAndAnsweredTogether(t *testing.T) {
 	if w.command(issue, "/fix-perms base=a,b"); w.wantPulls(3)[2].Base != "a,b" {
 		t.Error("a branch with a comma in its name was not fixed")
 	}
+}
+
+// prying is an engine whose one audit finds a sensitive grant, and an ordinary one.
+type prying struct{ toy.Engine }
+
+func (p prying) Audit(ctx context.Context, files fs.FS, _ []string, options plan.Options) (*plan.Plan, error) {
+	found, err := p.Engine.Audit(ctx, files, []string{toy.Sensitive, "pods"}, options)
+	for i := range found.Findings {
+		found.Findings[i].Audit = "drift"
+	}
+	return found, err
+}
+
+func TestAnAuditOnAPushLeavesOutSensitiveGrants(t *testing.T) {
+	w := newWorld(t, settings("audits: {on-push: true}"))
+	w.runner.Engine = prying{}
+	w.Push(maintainer, "main", standin.Files{"a": ""})
+	w.settle()
+	w.wantRules(w.wantPulls(1)[0].Head, "pods")
 }

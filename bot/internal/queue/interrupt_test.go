@@ -2,10 +2,14 @@ package queue
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/riverqueue/river"
+	"github.com/riverqueue/river/rivertype"
 )
 
 // stalling returns a queue whose unasked jobs run until a command has, and what it begins.
@@ -70,4 +74,19 @@ func testCommandsTakeAWorker(t *testing.T, database string) {
 		t.Errorf("%s goes first", got)
 	}
 	awaitDepth(t, q, 0)
+}
+
+func TestOnlyAJobThatYieldsIsInterruptedWithoutEnd(t *testing.T) {
+	for _, yields := range []bool{false, true} {
+		q := &Queue{running: running{jobs: map[int64]*runningJob{}}}
+		q.options.Work = func(context.Context, Job, int) error {
+			q.running.interrupt(1)
+			return errors.New("it ended")
+		}
+		row := &rivertype.JobRow{ID: 1, Priority: unaskedPriority, Metadata: fmt.Appendf(nil, `{"snoozes": %d}`, mostInterruptions)}
+		err := (&worker{queue: q}).Work(t.Context(), &river.Job[Job]{JobRow: row, Args: Job{Yields: yields}})
+		if errors.As(err, new(*river.JobSnoozeError)) != yields {
+			t.Errorf("where yields is %t: got %v", yields, err)
+		}
+	}
 }
