@@ -31,13 +31,13 @@ var sarifSchema = sync.OnceValues(func() (*jsonschema.Schema, error) {
 	if err != nil {
 		return nil, err
 	}
-	var literal string
+	var literal strings.Builder
 	for node := range ast.Preorder(file) {
 		if part, isLiteral := node.(*ast.BasicLit); isLiteral {
-			literal += part.Value[1 : len(part.Value)-1]
+			literal.WriteString(part.Value[1 : len(part.Value)-1])
 		}
 	}
-	document, err := jsonschema.UnmarshalJSON(strings.NewReader(literal))
+	document, err := jsonschema.UnmarshalJSON(strings.NewReader(literal.String()))
 	if err != nil {
 		return nil, err
 	}
