@@ -33,14 +33,14 @@ func randomProduct(r *rand.Rand) product {
 }
 
 func (p product) rules(layout, part string) string {
-	rules := fmt.Sprintf("{apiGroups: [%[1]s.example.com], resources: [%[1]ss], verbs: [get]}", p.name)
+	rules := []string{fmt.Sprintf("{apiGroups: [%[1]s.example.com], resources: [%[1]ss], verbs: [get]}", p.name)}
 	for _, resource := range p.resources {
-		rules += ", {apiGroups: [\"\"], resources: [" + resource + "], verbs: [get]}"
+		rules = append(rules, `{apiGroups: [""], resources: [`+resource+"], verbs: [get]}")
 	}
 	if layout == p.extraIn && part == "operator" {
-		rules += ", {apiGroups: [other.example.org], resources: [others], verbs: [get]}"
+		rules = append(rules, "{apiGroups: [other.example.org], resources: [others], verbs: [get]}")
 	}
-	return "[" + rules + "]"
+	return "[" + strings.Join(rules, ", ") + "]"
 }
 
 func (p product) pod(account, part string) string {

@@ -75,7 +75,7 @@ func TestScenarios(t *testing.T) {
 	}
 }
 
-var placeholders = regexp.MustCompile("anyrelease|anynamespace|RELEASE|Account:\\*")
+var placeholders = regexp.MustCompile(`anyrelease|anynamespace|RELEASE|Account:\*`)
 
 func requireExplanation(t *testing.T, f plan.Finding) {
 	t.Helper()

@@ -54,9 +54,9 @@ func twoCopies(rules int) map[string]string {
 func goFindings(body string) func(int) map[string]string {
 	return func(count int) map[string]string {
 		files := map[string]string{"go.mod": "module example.com/shop\n", "deploy/all.yaml": shopOperator(1)}
-		main := "package main\n\nfunc main() {\n"
+		var steps []string
 		for n := range count {
-			main += fmt.Sprintf("\tstep%d(nil, nil)\n", n)
+			steps = append(steps, fmt.Sprintf("\tstep%d(nil, nil)\n", n))
 			files[fmt.Sprintf("step%d.go", n)] = strings.ReplaceAll(`package main
 
 import (
@@ -72,7 +72,7 @@ func step#(ctx context.Context, c client.Client) {
 `+body+"}\n", "#", fmt.Sprint(n))
 			files["crds/all.yaml"] += fmt.Sprintf("---\nkind: CustomResourceDefinition\nspec: {group: shop.example.com, names: {kind: Part%d, plural: part%[1]ds}}\n", n)
 		}
-		files["main.go"] = main + "}\n"
+		files["main.go"] = "package main\n\nfunc main() {\n" + strings.Join(steps, "") + "}\n"
 		return files
 	}
 }
