@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/fixperms/fixperms/fixers/internal/gocode"
 	"github.com/fixperms/fixperms/fixers/internal/install"
 	"github.com/fixperms/fixperms/fixers/internal/operand"
 	"github.com/fixperms/fixperms/fixers/internal/text"
@@ -30,11 +31,12 @@ type action func(*draft)
 
 type planner struct {
 	approach
+	code                       *gocode.Code
 	otherPods, otherContainers users
 }
 
 func (r Request) edits(repo *install.Repo, way approach) ([]text.Edit, error) {
-	p := planner{approach: way}
+	p := planner{approach: way, code: r.survey().Code}
 	p.otherPods, p.otherContainers = r.bystanders()
 	d := newDraft(repo.Tree, r.survey().Code)
 	for _, change := range r.Changes {
@@ -57,8 +59,8 @@ func (p planner) change(change Change) ([]action, error) {
 		target, t = container.Value, containerType
 	}
 	actions, err := p.inEach(target, t, change.Fields)
-	if err == nil && p.approach != atCalls {
-		return actions, nil
+	if err == nil && p.approach != atCalls || errors.Is(err, errDefaulted) {
+		return actions, err
 	}
 	outer, outerErr := p.afterPod(change.Pod.Built.Pod, container, change.Fields)
 	if outerErr == nil {
@@ -79,7 +81,7 @@ func (p planner) inEach(v *operand.Value, t reflect.Type, fields yamldoc.Map) ([
 			continue
 		}
 		actions, err := p.inStruct(option, t, fields)
-		if err != nil || p.approach == atCalls {
+		if (err != nil || p.approach == atCalls) && !errors.Is(err, errDefaulted) {
 			if outer, outerErr := p.afterCall(option, t, fields); outerErr == nil {
 				actions, err = outer, nil
 			}

@@ -143,6 +143,9 @@ func (p planner) fallBack(f field, write *operand.Site) (action, error) {
 	if given == nil || statement == nil || f.Type.Kind() != reflect.Pointer {
 		return nil, f.unfollowed()
 	}
+	if err := p.defaulted(write, given); err != nil {
+		return nil, err
+	}
 	return func(d *draft) {
 		file := d.file(write)
 		value := file.value(f.wanted, f.Type)

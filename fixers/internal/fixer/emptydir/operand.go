@@ -6,6 +6,7 @@ import (
 
 	"github.com/fixperms/fixperms/fixers/internal/fixer"
 	"github.com/fixperms/fixperms/fixers/internal/goedit"
+	"github.com/fixperms/fixperms/fixers/internal/operand"
 	"github.com/fixperms/fixperms/fixers/internal/pods"
 	"github.com/fixperms/fixperms/fixers/internal/text"
 	"github.com/fixperms/fixperms/fixers/internal/yamldoc"
@@ -53,6 +54,23 @@ func (s *search) builtDoubt(writer suspect) string {
 		return "Its name is not known, and its code does not set `readOnlyRootFilesystem`."
 	}
 	return "Its code does not set `readOnlyRootFilesystem`."
+}
+
+// exposedOperand returns a container that Go builds and on which the write would fail too, or nil.
+// Where nothing points at the operator, it is enough that a user can make its root read-only.
+func (s *search) exposedOperand(operator suspect) *pods.Container {
+	for _, pod := range s.survey.Pods {
+		for _, c := range pod.Containers {
+			if pod.Built == nil || s.pod.Fit(pod) == pods.Impossible || c.MountOver(s.path) != nil || s.cannotWrite(c) {
+				continue
+			}
+			open := c.Built().Get("SecurityContext", "ReadOnlyRootFilesystem").May(operand.Input, operand.Override, operand.Unknown)
+			if readOnlyRoot(c) || open && operator.weight == 0 {
+				return c
+			}
+		}
+	}
+	return nil
 }
 
 // isOptional reports whether only some runs of the code that builds the container give it the mount.

@@ -160,6 +160,9 @@ func (s *search) doubt(writer suspect) string {
 	case !writer.Operator():
 		return ""
 	}
+	if rival := s.exposedOperand(writer); rival != nil {
+		return "It may come from " + rival.String() + "."
+	}
 	builders := pods.Builders(s.env.Repo.Tree)
 	if len(builders) > 0 && (s.language != golang || writer.weight == 0 && !readOnlyRoot(writer.Container)) {
 		return "It may come from a pod that the operator builds, as at " + builders[0].Place() + "."
