@@ -37,7 +37,7 @@ func (f refusal) unpinBuilt(env fixer.Env, p fixer.Proposal, copies []*pods.Pod)
 		}
 	}
 	if len(request.Changes) == 0 {
-		if assigned := f.inGo(env); assigned != nil {
+		if assigned := f.inGo(env); assigned != nil && assigned.file.Path == copies[0].Object.Path {
 			return f.declineGo(p, assigned)
 		}
 		p.Next = []string{"Check whether the custom resource, or a setting of the operator, gives that ID.", f.sccOption()}
