@@ -107,10 +107,10 @@ func (s *shortfall) noteAt(need needs.Need) string {
 	return text.Sentence(need.Reason) + " needs " + kube.Describe(here) + ", which " + text.Code(s.account.Name()) + " lacks."
 }
 
-// goesWith reports whether a need is about the refused resource, or its status. Another subresource,
-// such as exec, is a power of its own.
+// goesWith reports whether a need is about the refused resource. A subresource is a power of its
+// own, so it is listed for the maintainer and not granted.
 func goesWith(need, refused kube.Permission) bool {
-	return need.Group == refused.Group && (need.Resource == refused.Resource || need.Resource == refused.Resource+"/status")
+	return need.Group == refused.Group && need.Resource == refused.Resource
 }
 
 // addCodeVerbs adds the other verbs with which the account's code uses the refused resources, so
