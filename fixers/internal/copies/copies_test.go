@@ -55,15 +55,15 @@ func TestAccountsAreLinkedByFacts(t *testing.T) {
 			[]operator{{"x", "north", "image: shop", "", "pods"}}, []operator{{"x", "east", "image: shop", "", "pods"}, {"x", "west", "image: shop", "", "pods"}}, "east north west",
 		},
 	} {
-		archive := crds
+		archive := []string{crds}
 		for folder, operators := range map[string][]operator{"a": c.a, "b": c.b} {
-			archive += "-- " + folder + "/all.yaml --\n"
+			archive = append(archive, "-- "+folder+"/all.yaml --\n")
 			for _, o := range operators {
-				archive += o.String()
+				archive = append(archive, o.String())
 			}
 		}
 		var groups []string
-		for _, account := range copies.Read(scenario.Open(t, plan.Policy{}, archive), func(*install.Install) bool { return true }).Accounts() {
+		for _, account := range copies.Read(scenario.Open(t, plan.Policy{}, strings.Join(archive, "")), func(*install.Install) bool { return true }).Accounts() {
 			var names []string
 			for _, member := range account.Copies {
 				names = append(names, member.Name)

@@ -61,7 +61,7 @@ func (kustomizeLayout) find(r *Repo, taken map[string]bool) []*recipe {
 	}
 	for _, k := range ordered {
 		if !k.component && (!used[k] || path.Base(k.folder) == "default") {
-			recipes = append(recipes, &recipe{Path: k.folder, Files: k.files(r), kustomization: k})
+			recipes = append(recipes, &recipe{Path: k.folder, Files: k.files(), kustomization: k})
 		}
 	}
 	return recipes
@@ -122,7 +122,7 @@ func (k *kustomization) each(visit func(k *kustomization, renaming Object)) {
 	walk(k, Object{})
 }
 
-func (k *kustomization) files(r *Repo) []string {
+func (k *kustomization) files() []string {
 	var files []string
 	k.each(func(k *kustomization, _ Object) {
 		files = slices.Concat(files, k.resources, k.others)
