@@ -54,7 +54,7 @@ func (s *server) launch() error {
 		return err
 	}
 	etcd, peer, port := "http://127.0.0.1:"+ports[0], "http://127.0.0.1:"+ports[1], ports[2]
-	if err := s.writeCredentials(port); err != nil {
+	if err := s.writeSettings(port); err != nil {
 		return err
 	}
 	err = s.spawn(s.programs.etcd, "--name=test", "--data-dir=etcd",
@@ -68,6 +68,7 @@ func (s *server) launch() error {
 		"--cert-dir=certs", "--token-auth-file=tokens.csv", "--service-cluster-ip-range=10.0.0.0/16",
 		"--service-account-issuer=https://127.0.0.1", "--service-account-key-file=key.pem", "--service-account-signing-key-file=key.pem",
 		"--authorization-mode=RBAC", "--allow-privileged",
+		"--audit-policy-file=audit.yaml", "--audit-log-path="+auditLog,
 		"--enable-admission-plugins=OwnerReferencesPermissionEnforcement", "--disable-admission-plugins=ServiceAccount")
 }
 
@@ -79,7 +80,7 @@ clusters: [{name: test, cluster: {server: "https://127.0.0.1:%s", certificate-au
 users: [{name: admin, user: {token: %s}}]
 `
 
-func (s *server) writeCredentials(port string) error {
+func (s *server) writeSettings(port string) error {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	if err != nil {
 		return err
@@ -94,6 +95,7 @@ func (s *server) writeCredentials(port string) error {
 	}
 	return errors.Join(
 		write("key.pem", pem.EncodeToMemory(&pem.Block{Type: "EC PRIVATE KEY", Bytes: der})),
+		write("audit.yaml", []byte(auditPolicy)),
 		write("tokens.csv", []byte(token+",admin,admin,system:masters\n")),
 		write("kubeconfig", fmt.Appendf(nil, kubeconfig, port, token)),
 	)
