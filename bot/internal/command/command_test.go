@@ -67,6 +67,7 @@ func TestParse(t *testing.T) {
 		"audit help":               {Action: Help},
 		"audit tmp drift dry-run":  {Action: Audit, Audits: []string{"tmp", "drift"}, DryRun: true},
 		"from=<https://github.com/a/b/issues/1#issuecomment-42>": {From: 42},
+		"verbs=create,delete": {Hints: plan.Hints{Verbs: "create,delete"}},
 		"install=“charts/é b” owner=`Foo` container=app path=\"/var/my cache\"": {
 			Hints: plan.Hints{Install: "charts/é b", Owner: "Foo", Container: "app", Path: "/var/my cache"},
 		},

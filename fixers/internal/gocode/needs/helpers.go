@@ -1,6 +1,7 @@
 package needs
 
 import (
+	"go/ast"
 	"slices"
 	"strings"
 
@@ -58,8 +59,29 @@ func (a *analysis) readCreateOr(call gocode.Call, verb string) {
 // changes reports whether a closure changes an object's status, and whether it may change the rest.
 func changes(closure, object gocode.Value) (status, rest bool) {
 	parts, known := object.ChangedBy(closure)
+	if known {
+		parts = append(parts, counted(closure, object)...)
+	}
 	status = slices.Contains(parts, "Status")
 	return status, !known || !status || slices.ContainsFunc(parts, func(part string) bool { return part != "Status" })
+}
+
+// counted lists the fields of an object within which a closure uses ++ or --, which assign no value.
+func counted(closure, object gocode.Value) []string {
+	var fields []string
+	for node := range ast.Preorder(closure.Expr) {
+		step, ok := node.(*ast.IncDecStmt)
+		if !ok {
+			continue
+		}
+		for inner := range ast.Preorder(step.X) {
+			if selector, ok := inner.(*ast.SelectorExpr); ok && closure.At(selector.X).Variable() == object.Root() {
+				fields = append(fields, selector.Sel.Name)
+				break
+			}
+		}
+	}
+	return fields
 }
 
 // recorders maps the packages that declare an EventRecorder to the group of its events.
