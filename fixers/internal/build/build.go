@@ -2,6 +2,7 @@
 package build
 
 import (
+	"context"
 	"path"
 	"regexp"
 	"slices"
@@ -23,7 +24,7 @@ type Command struct {
 
 var (
 	changeDir  = regexp.MustCompile(`\bcd\s+([\w./-]+)\s*(?:&&|;)`)
-	assignment = regexp.MustCompile(`(?m)^(?:export\s+)?(\w+)\s*[?:]?=[ \t]*"?([^\n"]*)`)
+	assignment = regexp.MustCompile(`^(?:export\s+)?(\w+)\s*[?:]?=[ \t]*"?([^\n"]*)`)
 	variable   = regexp.MustCompile(`\$[({](\w+)[)}]|\$([A-Z]\w+)`)
 	joinLines  = strings.NewReplacer("\\\r\n", " ", "\\\n", " ", "\r", "")
 )
@@ -63,6 +64,24 @@ func Commands(files *tree.Tree, needles ...string) []Command {
 	return commands
 }
 
+// kustomized holds the files and folders that a build writes with kustomize.
+type kustomized map[string]bool
+
+// Kustomizes reports whether a command writes the file or folder with kustomize.
+func Kustomizes(files *tree.Tree, output string) bool {
+	return tree.Memo(files, "Makefile", func(context.Context, *tree.Tree) kustomized {
+		outputs := kustomized{}
+		for _, c := range Commands(files, "kustomize", "KUSTOMIZE", " build ") {
+			if strings.Contains(strings.ToLower(c.Text), "kustomize") {
+				for _, written := range c.Outputs() {
+					outputs[written] = outputs[written] || strings.Contains(c.Text, path.Base(written))
+				}
+			}
+		}
+		return outputs
+	})[output]
+}
+
 // folderOf takes scripts and included makefiles to run from their module's root.
 func folderOf(files *tree.Tree, script string) string {
 	folder := path.Dir(script)
@@ -77,7 +96,14 @@ func folderOf(files *tree.Tree, script string) string {
 
 func valuesIn(script string) map[string]string {
 	values := map[string]string{"CURDIR": ".", "PWD": "."}
-	for _, found := range assignment.FindAllStringSubmatch(script, -1) {
+	for line := range strings.Lines(script) {
+		if line[0] == ' ' || line[0] == '\t' || !strings.Contains(line, "=") {
+			continue
+		}
+		found := assignment.FindStringSubmatch(line)
+		if found == nil {
+			continue
+		}
 		if _, known := values[found[1]]; !known && !strings.Contains(found[2], "$(shell") {
 			values[found[1]] = strings.TrimSpace(found[2])
 		}

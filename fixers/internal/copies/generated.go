@@ -3,7 +3,6 @@ package copies
 import (
 	"path"
 	"slices"
-	"strings"
 
 	rbacv1 "k8s.io/api/rbac/v1"
 
@@ -154,10 +153,7 @@ func (a *Account) GeneratedFrom(member *rbac.Account) *rbac.Account {
 		return member
 	}
 	in := member.Install()
-	built := slices.ContainsFunc(build.Commands(in.Repo.Tree, path.Base(in.Path)), func(c build.Command) bool {
-		return strings.Contains(strings.ToLower(c.Text), "kustomize") && slices.Contains(c.Outputs(), in.Path)
-	})
-	if !built && (!in.ByOLM || !tree.HasFolder(in.Path, "bundle")) {
+	if !build.Kustomizes(in.Repo.Tree, in.Path) && (!in.ByOLM || !tree.HasFolder(in.Path, "bundle")) {
 		return nil
 	}
 	sources := slices.DeleteFunc(slices.Clone(a.Copies), func(o *rbac.Account) bool {

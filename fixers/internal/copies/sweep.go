@@ -61,10 +61,10 @@ func (a *Account) Sweep(roles, known []*rbac.Role) []Hit {
 	for _, name := range repo.Containing(func(name string) bool { return !slices.Contains(unreadable, path.Ext(name)) }, "verbs", "Verbs") {
 		switch in, standing, why := repo.StandingOf(name); {
 		case standing == install.Dead && in != "":
-			if hit := (Hit{Path: in, Retired: why}); !slices.Contains(hits, hit) && s.namedIn(repo.Text(name)) {
+			if hit := (Hit{Path: in, Retired: why}); !slices.Contains(hits, hit) && s.namedInFile(name) {
 				hits = append(hits, hit)
 			}
-		case standing != install.Dead && s.mayHit(repo.Text(name)):
+		case standing != install.Dead && s.mayHit(name):
 			for _, hit := range s.hitsIn(name) {
 				if standing == install.Mirror {
 					hit.Retired = why
@@ -86,6 +86,10 @@ func (s *sweep) namedIn(content string) bool {
 	return slices.ContainsFunc(s.labels, func(label string) bool { return names.Index(content, label) >= 0 })
 }
 
+func (s *sweep) namedInFile(name string) bool {
+	return s.Survey.Repo.Holds(name, s.labels...) && s.namedIn(s.Survey.Repo.Text(name))
+}
+
 // share returns the largest share of one role's resources that pass the test.
 func (s *sweep) share(test func(kube.Permission) bool) float64 {
 	largest := 0.0
@@ -96,8 +100,8 @@ func (s *sweep) share(test func(kube.Permission) bool) float64 {
 }
 
 // mayHit screens a file before it is parsed.
-func (s *sweep) mayHit(content string) bool {
-	return s.namedIn(content) || s.share(func(p kube.Permission) bool { return strings.Contains(content, p.Resource) }) >= resemblance
+func (s *sweep) mayHit(name string) bool {
+	return s.share(func(p kube.Permission) bool { return s.Survey.Repo.Holds(name, p.Resource) }) >= resemblance || s.namedInFile(name)
 }
 
 func (s *sweep) hitsIn(name string) []Hit {
@@ -150,8 +154,12 @@ func (s *sweep) repeats(name, content string) bool {
 	if install.IsManifest(name) || slices.Contains([]string{".sh", ".md", ".tpl", ""}, path.Ext(name)) {
 		quote = ""
 	}
-	content = strings.ReplaceAll(content, "'", `"`)
-	share := s.share(func(p kube.Permission) bool { return strings.Contains(content, quote+p.Resource+quote) })
+	holds := func(p kube.Permission) bool { return s.Survey.Repo.Holds(name, p.Resource) }
+	if quote != "" || s.Survey.Repo.MayHoldYAML(name) { // the content may be one document
+		content = strings.ReplaceAll(content, "'", `"`)
+		holds = func(p kube.Permission) bool { return strings.Contains(content, quote+p.Resource+quote) }
+	}
+	share := s.share(holds)
 	if path.Ext(name) == ".go" {
 		return share >= nearlyAll && strings.Contains(content, "Verbs")
 	}

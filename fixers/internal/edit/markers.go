@@ -4,6 +4,8 @@ import (
 	"reflect"
 	"slices"
 
+	rbacv1 "k8s.io/api/rbac/v1"
+
 	"github.com/fixperms/fixperms/fixers/internal/copies"
 	"github.com/fixperms/fixperms/fixers/internal/kube"
 	"github.com/fixperms/fixperms/fixers/internal/markers"
@@ -27,7 +29,9 @@ type Regeneration struct {
 // near the given Go file, if any.
 func Regenerate(files *tree.Tree, source copies.Source, added []kube.Permission, near string) (Regeneration, error) {
 	old, given := source.Markers(files), source.Rules(files)
-	r := Regeneration{Revision: Revision{before: rbac.ReadRules(source.List)}, Drifted: source.List != nil}
+	before := rbac.ReadRules(source.List)
+	var after []rbacv1.PolicyRule
+	r := Regeneration{Drifted: source.List != nil}
 	for _, rule := range kube.Rules(slices.DeleteFunc(slices.Clone(added), func(p kube.Permission) bool { return p.In(given) })) {
 		r.Edits = append(r.Edits, markers.Add(markers.Beside(old, near), rule))
 	}
@@ -36,13 +40,13 @@ func Regenerate(files *tree.Tree, source copies.Source, added []kube.Permission,
 		return Regeneration{}, err
 	}
 	styles, now := source.Styles(files), source.Markers(edited)
-	if at := slices.IndexFunc(styles, func(s markers.Style) bool { return reflect.DeepEqual(s.Rules(old), r.before) }); at >= 0 {
-		r.after, r.Drifted = styles[at].Rules(now), false
-	} else if at := slices.IndexFunc(styles, func(s markers.Style) bool { return reflect.DeepEqual(s.Merge(r.before), r.before) }); at >= 0 {
-		r.after = styles[at].Merge(slices.Concat(r.before, kube.Rules(added)))
-		r.Drifted = r.Drifted && !reflect.DeepEqual(styles[at].Rules(now), r.after)
+	if at := slices.IndexFunc(styles, func(s markers.Style) bool { return reflect.DeepEqual(s.Rules(old), before) }); at >= 0 {
+		after, r.Drifted = styles[at].Rules(now), false
+	} else if at := slices.IndexFunc(styles, func(s markers.Style) bool { return reflect.DeepEqual(s.Merge(before), before) }); at >= 0 {
+		after = styles[at].Merge(slices.Concat(before, kube.Rules(added)))
+		r.Drifted = r.Drifted && !reflect.DeepEqual(styles[at].Rules(now), after)
 	}
-	if !r.Drifted {
+	if r.Revision = revision(before, after); !r.Drifted {
 		r.Exact = source.List
 	}
 	return r, nil

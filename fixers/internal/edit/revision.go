@@ -15,9 +15,17 @@ import (
 // A Revision is a source role's rules before and after the fix. Bundle generators and kustomize
 // copy a role's rules in their order, so their output must change at the same place.
 type Revision struct {
-	before, after []rbacv1.PolicyRule
+	// before and after are as generators write them, at the margin. Both are empty where nothing is known.
+	before, after string
 	// Exact is the generated list, where after is just what the generator would write there.
 	Exact *yamldoc.Node
+}
+
+func revision(before, after []rbacv1.PolicyRule) Revision {
+	if len(before) == 0 || after == nil {
+		return Revision{}
+	}
+	return Revision{before: yamldoc.FormatBlock(markers.RulesValue(before), 0), after: yamldoc.FormatBlock(markers.RulesValue(after), 0)}
 }
 
 // Revise returns what inserting the rules does to a list that people maintain.
@@ -32,7 +40,7 @@ func Revise(repo *install.Repo, list *yamldoc.Node, rules []rbacv1.PolicyRule) R
 	}
 	for _, doc := range edited.Docs(list.Doc().Path()) {
 		if doc.Start == list.Doc().Start {
-			return Revision{before: rbac.ReadRules(list), after: rbac.ReadRules(doc.Root().Get("rules"))}
+			return revision(rbac.ReadRules(list), rbac.ReadRules(doc.Root().Get("rules")))
 		}
 	}
 	return Revision{}
@@ -42,20 +50,17 @@ func Revise(repo *install.Repo, list *yamldoc.Node, rules []rbacv1.PolicyRule) R
 // them: the role itself, and bundles and all-in-one files that are built from it.
 func (r Revision) Mirror(list *yamldoc.Node) []text.Edit {
 	items := list.Items()
-	if r.after == nil || len(items) == 0 || len(r.before) == 0 {
+	if r.before == "" || len(items) == 0 {
 		return nil
 	}
 	file := list.Doc().File()
 	indent := text.Indent(file, items[0].Start())
 	eol, from := text.EOL(file, list.Start()), text.LineStart(file, list.Start())
-	write := func(rules []rbacv1.PolicyRule) string {
-		written := "\n" + indent + yamldoc.FormatBlock(markers.RulesValue(rules), len(indent))
-		return strings.ReplaceAll(written, "\n", eol)
-	}
-	before, after := write(r.before), write(r.after)
+	write := func(rules string) string { return strings.ReplaceAll("\n"+rules, "\n", eol+indent) }
+	before := write(r.before)
 	at := strings.Index(eol+file[from:text.LineEnd(file, list.End())]+eol, before+eol)
 	if at < 0 || from+at+len(before) > len(file) { // the last line has no break to rewrite
 		return nil
 	}
-	return text.Rewrite(list.Doc().Path(), from+at, before[len(eol):]+eol, after[len(eol):]+eol)
+	return text.Rewrite(list.Doc().Path(), from+at, before[len(eol):]+eol, write(r.after)[len(eol):]+eol)
 }

@@ -122,6 +122,18 @@ func (r *Repo) ScopeOf(group, resource string) kube.Scope {
 	return kube.Namespaced
 }
 
+// withoutSchemas slims a file, as a build is about to get it, once for all builds.
+func (r *Repo) withoutSchemas(name, content string) string {
+	if content != r.Text(name) {
+		return withoutSchemas(content)
+	}
+	version := fileVersion{name, r.Edited()[r.Real(name)]}
+	if _, known := r.slimmed[version]; !known {
+		r.slimmed[version] = withoutSchemas(content)
+	}
+	return r.slimmed[version]
+}
+
 // withoutSchemas empties each openAPIV3Schema by its indentation, which is far quicker than parsing it.
 func withoutSchemas(content string) string {
 	const key = "openAPIV3Schema:"

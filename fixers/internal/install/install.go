@@ -99,10 +99,7 @@ func (c *recipe) Uses(name string) bool {
 // Mentions reports whether any file of the install holds any needle. It parses and renders nothing,
 // so use it to pass over installs before asking for their objects.
 func (i *Install) Mentions(needles ...string) bool {
-	return slices.ContainsFunc(i.Files, func(name string) bool {
-		content := i.Repo.Text(name)
-		return slices.ContainsFunc(needles, func(needle string) bool { return strings.Contains(content, needle) })
-	})
+	return slices.ContainsFunc(i.Files, func(name string) bool { return i.Repo.Holds(name, needles...) })
 }
 
 // Names is Mentions for a whole name, where a longer one that holds it does not count.

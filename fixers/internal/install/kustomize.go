@@ -27,7 +27,7 @@ func (kustomizeLayout) read(i *Install) *content {
 	}
 	aside := i.kustomization.setRulesAside(i.Repo, files)
 	for name, content := range files {
-		files[name] = withoutSchemas(content) // they are most of the bytes, and of the time
+		files[name] = i.Repo.withoutSchemas(name, content) // they are most of the bytes, and of the time
 	}
 	last := Once(i.Repo.original.Same(i), func(*Install) *lastBuild { return &lastBuild{} })
 	if !maps.Equal(last.files, files) {

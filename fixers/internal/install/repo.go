@@ -42,6 +42,7 @@ type shared struct {
 	ownKinds   []kube.Resource
 	ownGroups  *[]string
 	docs       map[fileVersion][]*yamldoc.Doc
+	slimmed    map[fileVersion]string
 	contents   map[recipeVersion]*content
 	variants   map[variantKey]*recipe
 }
@@ -57,7 +58,8 @@ func Open(ctx context.Context, files fs.FS, policy plan.Policy) (*Repo, error) {
 	r := &Repo{Tree: listed, installs: map[*recipe]*Install{}, derived: memo{}}
 	r.shared = &shared{
 		budget: yamldoc.Budget{Nodes: maxNodes}, policy: policy, original: r, renderer: render.New(ctx),
-		docs: map[fileVersion][]*yamldoc.Doc{}, contents: map[recipeVersion]*content{}, variants: map[variantKey]*recipe{},
+		docs: map[fileVersion][]*yamldoc.Doc{}, slimmed: map[fileVersion]string{},
+		contents: map[recipeVersion]*content{}, variants: map[variantKey]*recipe{},
 	}
 	return r, nil
 }
@@ -124,7 +126,7 @@ func (r *Repo) Docs(name string) []*yamldoc.Doc {
 	version := fileVersion{name, r.Edited()[name]}
 	docs, ok := r.docs[version]
 	if !ok {
-		docs = r.split(name, r.Text(name))
+		docs = r.split(name, r.Keep(name))
 		if r.docs[version] = docs; version.edited == "" {
 			r.budget.Charge(docs)
 		}

@@ -16,8 +16,24 @@ import (
 
 const standIn = "fixperms-rules-"
 
-// mayChangeRules matches what in a kustomization or a patch could reach into a role's rules.
-var mayChangeRules = regexp.MustCompile(`\brules\b`)
+var rulesWord = regexp.MustCompile(`\brules\b`)
+
+// mayChangeRules reports whether a file that a kustomization names could reach into a role's rules.
+// A patch in the shape of an object does so only by a key at its top.
+func (r *Repo) mayChangeRules(name string) bool {
+	return r.Holds(name, "rules") && slices.ContainsFunc(r.Docs(name), func(doc *yamldoc.Doc) bool {
+		if !strings.Contains(doc.Text(), "rules") {
+			return false
+		}
+		if doc.Kind() == crdKind { // never parsed
+			return rulesWord.MatchString(doc.Text())
+		}
+		root := doc.Root()
+		version, kind := root.Get("apiVersion").Value(), root.Get("kind").Value()
+		isObject := version != "" && version != "builtin" && !strings.HasPrefix(version, "kustomize.") && kind != "" && !isList(kind)
+		return root.Get("rules") != nil || !isObject && rulesWord.MatchString(doc.Text())
+	})
+}
 
 // setRulesAside puts stand-ins into the files, and returns the rules that they stand for, in order.
 func (k *kustomization) setRulesAside(r *Repo, files map[string]string) []*yamldoc.Node {
@@ -25,7 +41,7 @@ func (k *kustomization) setRulesAside(r *Repo, files map[string]string) []*yamld
 	certain := true
 	k.each(func(k *kustomization, _ Object) {
 		resources = append(resources, k.resources...)
-		certain = certain && !slices.ContainsFunc(k.others, func(name string) bool { return mayChangeRules.MatchString(files[name]) })
+		certain = certain && !rulesWord.MatchString(files[k.others[0]]) && !slices.ContainsFunc(k.others[1:], r.mayChangeRules)
 	})
 	var aside []*yamldoc.Node
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(resources))) {

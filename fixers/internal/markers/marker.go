@@ -59,6 +59,17 @@ func markersIn(files *tree.Tree, name string) []Marker {
 	return markers
 }
 
+// Without returns Go source less the lines that hold only a marker.
+func Without(source string) string {
+	var rest strings.Builder
+	for line := range strings.Lines(source) {
+		if !strings.Contains(line, "+kubebuilder:rbac:") || !markerStart.MatchString(strings.TrimSpace(line)) {
+			rest.WriteString(line)
+		}
+	}
+	return rest.String()
+}
+
 // ignoredComments tells the comments that document a declaration or lie in a function's body.
 func ignoredComments(file *ast.File) func(*ast.CommentGroup) bool {
 	return func(group *ast.CommentGroup) bool {

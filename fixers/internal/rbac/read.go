@@ -8,6 +8,7 @@ import (
 
 	"github.com/fixperms/fixperms/fixers/internal/gorole"
 	"github.com/fixperms/fixperms/fixers/internal/install"
+	"github.com/fixperms/fixperms/fixers/internal/markers"
 	"github.com/fixperms/fixperms/fixers/internal/names"
 	"github.com/fixperms/fixperms/fixers/internal/yamldoc"
 )
@@ -194,8 +195,22 @@ func (m *Model) readCSV(csv *install.Object) {
 	}
 }
 
+// builtIn reads what a Go package builds. A new marker changes no value, so the code is loaded again
+// only for other edits, and for those that move a role's rules within their file.
+func builtIn(i *install.Install) gorole.Objects {
+	original := i.Repo.Original()
+	objects := install.Once(original.Same(i), func(*install.Install) gorole.Objects { return gorole.Read(original.Tree, i.Path) })
+	for name, content := range i.Repo.Edited() {
+		holdsRules := slices.ContainsFunc(objects.Roles, func(r gorole.Role) bool { return r.Path() == name })
+		if holdsRules || strings.HasSuffix(name, ".go") && markers.Without(content) != markers.Without(original.Text(name)) {
+			return gorole.Read(i.Repo.Tree, i.Path)
+		}
+	}
+	return objects
+}
+
 func (m *Model) readGo() {
-	objects := gorole.Read(m.Install.Repo.Tree, m.Install.Path)
+	objects := builtIn(m.Install)
 	for _, role := range objects.Roles {
 		m.Roles = append(m.Roles, &Role{Model: m, Kind: role.Kind, Name: role.Name, WrittenName: role.Name, Rules: role.Rules, Go: &role})
 	}

@@ -17,8 +17,7 @@ func (t *Tree) Containing(filter func(name string) bool, needles ...string) []st
 	for batch := range slices.Chunk(names, batchSize) {
 		group.Go(func() error {
 			for i, name := range batch {
-				content := t.Text(name)
-				if !slices.ContainsFunc(needles, func(needle string) bool { return strings.Contains(content, needle) }) {
+				if !t.Holds(name, needles...) {
 					batch[i] = ""
 				}
 			}
@@ -27,6 +26,33 @@ func (t *Tree) Containing(filter func(name string) bool, needles ...string) []st
 	}
 	_ = group.Wait() // no task returns an error
 	return slices.DeleteFunc(names, func(name string) bool { return name == "" })
+}
+
+// A search is a needle in a large file as the repository has it.
+type search struct{ name, needle string }
+
+// Holds reports whether the file holds any of the needles. A large one is searched once for each.
+func (t *Tree) Holds(name string, needles ...string) bool {
+	name = t.Real(name)
+	_, edited := t.edited[name]
+	var content string
+	return slices.ContainsFunc(needles, func(needle string) bool {
+		t.mu.Lock()
+		found, known := t.found[search{name, needle}]
+		t.mu.Unlock()
+		if known && !edited {
+			return found
+		}
+		if content == "" {
+			content = t.Text(name)
+		}
+		if found = strings.Contains(content, needle); len(content) >= largeFile && !edited {
+			t.mu.Lock()
+			defer t.mu.Unlock()
+			t.found[search{name, needle}] = found
+		}
+		return found
+	})
 }
 
 // IsTest reports whether the file belongs to the repository's tests.

@@ -19,8 +19,11 @@ import (
 const (
 	// MaxFileSize is the size, in bytes, of the largest file that is read.
 	MaxFileSize = 32 << 20
-	cacheSize   = 48 << 20
 	maxLinkHops = 8
+	// Small files and large ones have so much of the cache each, so that a few large ones cannot
+	// crowd out the many that cost most to open.
+	cacheSize = 24 << 20
+	largeFile = 128 << 10
 )
 
 // A store holds what every Tree of one repository shares. It is safe for concurrent use.
@@ -34,7 +37,8 @@ type store struct {
 
 	mu      sync.Mutex
 	cache   map[string]string
-	cached  int
+	cached  struct{ small, large int }
+	found   map[search]bool
 	skipped map[string]string
 }
 
@@ -117,9 +121,13 @@ func (s *store) read(name string) (string, error) {
 	content, err := s.load(name)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if err == nil && s.cached+len(content) <= cacheSize {
+	cached := &s.cached.small
+	if len(content) >= largeFile {
+		cached = &s.cached.large
+	}
+	if err == nil && *cached+len(content) <= cacheSize {
 		s.cache[name] = content
-		s.cached += len(content)
+		*cached += len(content)
 	}
 	return content, err
 }

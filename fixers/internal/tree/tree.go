@@ -34,7 +34,7 @@ type Tree struct {
 
 // Open lists the repository's files. It reads none yet.
 func Open(ctx context.Context, files fs.FS) (*Tree, error) {
-	s := &store{ctx: ctx, files: files, links: map[string]string{}, cache: map[string]string{}, skipped: map[string]string{}}
+	s := &store{ctx: ctx, files: files, links: map[string]string{}, cache: map[string]string{}, found: map[search]bool{}, skipped: map[string]string{}}
 	var links []string
 	err := fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, err error) error {
 		switch {
@@ -77,6 +77,17 @@ func (t *Tree) Text(name string) string {
 	content, err := t.Read(name)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		t.Skip(name, "It could not be read: "+text.Code(err.Error())+".")
+	}
+	return content
+}
+
+// Keep is Text for a caller that holds on to the content, which then costs nothing to cache.
+func (t *Tree) Keep(name string) string {
+	content := t.Text(name)
+	if _, edited := t.edited[t.Real(name)]; !edited && content != "" {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		t.cache[t.Real(name)] = content
 	}
 	return content
 }

@@ -137,7 +137,7 @@ var (
 
 func (s style) scalar(value string, model *Node) string {
 	quoting := model.target().Style
-	if plain := model.target().Value; !plainText.MatchString(plain) && plainText.MatchString(value) && !model.Parent().flow() {
+	if plain := model.target().Value; quoting != 0 && !plainText.MatchString(plain) && plainText.MatchString(value) && !model.Parent().flow() {
 		quoting = 0 // the model is quoted because it must be
 	}
 	switch {
@@ -145,7 +145,7 @@ func (s style) scalar(value string, model *Node) string {
 		return strconv.Quote(value)
 	case quoting == yaml.SingleQuotedStyle && (value != "" || model.target().Value != "*") || quoting == 0 && strings.HasPrefix(value, "*"):
 		return "'" + strings.ReplaceAll(value, "'", "''") + "'"
-	case plainText.MatchString(value) && !otherType.MatchString(value):
+	case plainText.MatchString(value) && (len(value) > len("false") || !otherType.MatchString(value)):
 		return value
 	}
 	return strconv.Quote(value)

@@ -165,6 +165,11 @@ func blank(bytes []byte) {
 
 // Literals returns the parts of a value that stand outside template actions and $VARIABLES.
 // It has one element where the value holds neither.
-func Literals(value string) []string { return placeholder.Split(value, -1) }
+func Literals(value string) []string {
+	if !strings.ContainsAny(value, "{`%$") {
+		return []string{value}
+	}
+	return placeholder.Split(value, -1)
+}
 
 var placeholder = regexp.MustCompile(`(?:` + goAction.String() + `|\$\{[^}]*\}|\$\([^)]*\)|\$[A-Za-z_]\w*)+`)

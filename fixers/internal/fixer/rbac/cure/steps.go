@@ -26,8 +26,11 @@ func (c *cure) addSteps() {
 	for _, m := range c.Markers {
 		revisions = append(revisions, c.addMarkerStep(m))
 	}
+	var revised []grant.Verdict
 	for _, v := range c.With(grant.Extend) {
-		if _, generated := copies.SourceOf(v.Role); !generated && v.Role.Model.Install.Overlays && v.Role.List() != nil {
+		repeat := slices.ContainsFunc(revised, func(o grant.Verdict) bool { return o.Role.List().Is(v.Role.List()) && slices.Equal(o.Missing, v.Missing) })
+		if _, generated := copies.SourceOf(v.Role); !generated && v.Role.Model.Install.Overlays && v.Role.List() != nil && !repeat {
+			revised = append(revised, v)
 			revisions = append(revisions, edit.Revise(c.env.Repo, v.Role.List(), kube.Rules(v.Missing)))
 		}
 	}
