@@ -26,9 +26,9 @@ remain, 1 on failure and 2 on wrong usage.`,
   fixperms audit drift --write`,
 		ValidArgs: fixers.AuditNames(),
 		RunE: func(cmd *cobra.Command, names []string) error {
-			return local.runAudit(cmd, func(files fs.FS, opts plan.Options) (*plan.Plan, error) {
+			return local.runAudit(cmd, local.withOwnSettings(func(files fs.FS, opts plan.Options) (*plan.Plan, error) {
 				return fixers.Audit(cmd.Context(), files, names, opts)
-			})
+			}))
 		},
 	}
 	local.addFlags(cmd)

@@ -66,7 +66,7 @@ func checkRepository(dir string) (string, error) {
 	}
 	defer root.Close()
 	name := filepath.Join(dir, config.RepositoryPath)
-	_, found, err := repositorySettings(root)
+	_, found, err := repositorySettings(root.FS())
 	if !found {
 		return "There is no " + name + ", so the defaults apply.", err
 	}
@@ -74,12 +74,12 @@ func checkRepository(dir string) (string, error) {
 }
 
 // repositorySettings gives the defaults where the repository has no file.
-func repositorySettings(root *os.Root) (settings config.Repository, found bool, err error) {
-	file, err := root.Open(config.RepositoryPath)
+func repositorySettings(files fs.FS) (settings config.Repository, found bool, err error) {
+	file, err := files.Open(config.RepositoryPath)
 	if errors.Is(err, fs.ErrNotExist) {
 		// Ignoring this would ignore the denials in it.
 		misspelt := strings.TrimSuffix(config.RepositoryPath, ".yml") + ".yaml"
-		if _, err := root.Stat(misspelt); err == nil {
+		if _, err := fs.Stat(files, misspelt); err == nil {
 			return settings, false, fmt.Errorf("%s is not read: rename it to %s", misspelt, config.RepositoryPath)
 		}
 		return config.DefaultRepository(), false, nil

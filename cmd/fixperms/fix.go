@@ -31,13 +31,13 @@ change, 1 on failure and 2 on wrong usage.`,
 			return nil
 		},
 		RunE: func(cmd *cobra.Command, more []string) error {
-			p, err := local.run(cmd, func(files fs.FS, opts plan.Options) (*plan.Plan, error) {
+			p, err := local.run(cmd, local.withOwnSettings(func(files fs.FS, opts plan.Options) (*plan.Plan, error) {
 				report, err := readReport(cmd, append(reports, more...))
 				if err != nil {
 					return nil, fmt.Errorf("reading the report: %w", err)
 				}
 				return fixers.Fix(cmd.Context(), files, []string{report}, opts)
-			})
+			}))
 			if err == nil && len(p.Changes) == 0 {
 				return errUnfixed
 			}

@@ -40,11 +40,28 @@ func (l *localRun) addFlags(cmd *cobra.Command) {
 	flags.StringVar(&l.hints.Path, "path", "", "the `DIR` in the container that must be writable")
 }
 
+// options reads the settings file among the files.
+func (l *localRun) options(files fs.FS) (plan.Options, error) {
+	settings, _, err := repositorySettings(files)
+	return plan.Options{Policy: settings.Policy, Hints: l.hints}, err
+}
+
+// withOwnSettings plans on a folder under its own settings file.
+func (l *localRun) withOwnSettings(makePlan func(fs.FS, plan.Options) (*plan.Plan, error)) func(*os.Root) (*plan.Plan, error) {
+	return func(root *os.Root) (*plan.Plan, error) {
+		opts, err := l.options(root.FS())
+		if err != nil {
+			return nil, err
+		}
+		return makePlan(checkout.Files(root), opts)
+	}
+}
+
 func (l *localRun) writes(p *plan.Plan) bool {
 	return l.write && len(p.Changes) > 0
 }
 
-func (l *localRun) run(cmd *cobra.Command, makePlan func(fs.FS, plan.Options) (*plan.Plan, error)) (*plan.Plan, error) {
+func (l *localRun) run(cmd *cobra.Command, makePlan func(*os.Root) (*plan.Plan, error)) (*plan.Plan, error) {
 	// Every read and write goes through the root, so no link can lead out of the folder.
 	root, err := os.OpenRoot(l.repo)
 	if err != nil {
@@ -52,11 +69,7 @@ func (l *localRun) run(cmd *cobra.Command, makePlan func(fs.FS, plan.Options) (*
 	}
 	defer root.Close()
 
-	settings, _, err := repositorySettings(root)
-	if err != nil {
-		return nil, err
-	}
-	p, err := makePlan(checkout.Files(root), plan.Options{Policy: settings.Policy, Hints: l.hints})
+	p, err := makePlan(root)
 	if err != nil {
 		return nil, err
 	}
@@ -74,7 +87,7 @@ func (l *localRun) run(cmd *cobra.Command, makePlan func(fs.FS, plan.Options) (*
 }
 
 // runAudit is run for a command that ends with status 3 while findings remain.
-func (l *localRun) runAudit(cmd *cobra.Command, makePlan func(fs.FS, plan.Options) (*plan.Plan, error)) error {
+func (l *localRun) runAudit(cmd *cobra.Command, makePlan func(*os.Root) (*plan.Plan, error)) error {
 	p, err := l.run(cmd, makePlan)
 	if err == nil && len(p.Findings) > 0 && !l.writes(p) {
 		return errUnfixed

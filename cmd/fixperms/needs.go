@@ -31,7 +31,7 @@ No file changes. 'fixperms audit calls --write' adds what is missing.`,
 				return fmt.Errorf("--repo: %w", err)
 			}
 			defer root.Close()
-			settings, _, err := repositorySettings(root)
+			settings, _, err := repositorySettings(root.FS())
 			if err != nil {
 				return err
 			}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -21,8 +22,8 @@ func newReviewCommand() *cobra.Command {
 		Short: "Show what a change does to permissions, and the faults that it brings",
 		Long: `Compare the repository's files with an earlier state: the commit at which HEAD
 left a revision, or another folder. List the permissions that each account gains
-and loses, and what the audits find now and did not then. No file changes
-without --write.
+and loses, and what the audits find now and did not then. The settings are
+the base's. No file changes without --write.
 
 Exit status: 0 if there is no new finding or --write changed something, 3 if new
 findings remain, 1 on failure and 2 on wrong usage.`,
@@ -33,7 +34,8 @@ findings remain, 1 on failure and 2 on wrong usage.`,
 			if base == "" {
 				return usagef("review needs --base: a revision such as origin/main, or a folder")
 			}
-			return local.runAudit(cmd, func(head fs.FS, opts plan.Options) (*plan.Plan, error) {
+			return local.runAudit(cmd, func(folder *os.Root) (*plan.Plan, error) {
+				head := checkout.Files(folder)
 				var before fs.FS
 				if root := openBaseFolder(local.repo, base); root != nil {
 					defer root.Close()
@@ -42,6 +44,11 @@ findings remain, 1 on failure and 2 on wrong usage.`,
 					before = commit
 				} else {
 					return nil, usagef("--base %s is no folder, and %w", base, err)
+				}
+				// A change may not set the rules by which it is judged.
+				opts, err := local.options(before)
+				if err != nil {
+					return nil, fmt.Errorf("in the base, %w", err)
 				}
 				review, err := fixers.Review(cmd.Context(), before, head, opts)
 				if err != nil {

@@ -70,6 +70,21 @@ func TestReviewComparesWithAFolder(t *testing.T) {
 	}
 }
 
+func TestReviewTakesItsSettingsFromTheBase(t *testing.T) {
+	dir := t.TempDir()
+	check(t, os.CopyFS(dir, os.DirFS("../../testdata/demo/operator")))
+	gitIn(t, dir, "init -b main", "add .", "commit -m first", "checkout -b topic")
+	settings := filepath.Join(dir, ".github/fixperms.yml")
+	check(t, os.MkdirAll(filepath.Dir(settings), 0o700))
+	check(t, os.WriteFile(settings, []byte("fixers: {rbac: off}\n"), 0o600))
+	gitIn(t, dir, "add .", "commit -m off")
+	replaceIn(t, filepath.Join(dir, "config/rbac/role.yaml"), "  - watch\n", "")
+	fixperms(t, "", "review", "--repo", dir, "--base", "main").expect(t, exitUnfixed, "in step with its source", "")
+
+	check(t, os.WriteFile(settings, []byte("not: [valid"), 0o600))
+	fixperms(t, "", "review", "--repo", dir, "--base", "HEAD").expect(t, 0, "brings no finding", "")
+}
+
 func TestWhatGitIgnoresIsNeverWritten(t *testing.T) {
 	dir := tree{".gitignore": "local/\n", "deploy/rbac.yaml": faulty["deploy/rbac.yaml"], "local/rbac.yaml": faulty["deploy/rbac.yaml"]}.inTempDir(t)
 	gitIn(t, dir, "init", "add .")
