@@ -1,6 +1,7 @@
 package install
 
 import (
+	"cmp"
 	"path"
 	"regexp"
 	"slices"
@@ -24,7 +25,9 @@ var (
 	inclusion = regexp.MustCompile(`\b(?:include|template)\s+"([^"]+)"`)
 	anyAction = regexp.MustCompile(`(?s)\{\{.*?\}\}`)
 	quoted    = regexp.MustCompile(`"[^"]*"`)
-	compares  = regexp.MustCompile(`\b(?:eq|ne|has)\b`)
+	compares  = regexp.MustCompile(`\b(?:eq|ne|has|hasPrefix|contains)\b`)
+	// comparison finds the word even where a call stands between it and the value.
+	comparison = regexp.MustCompile(`\b(?:eq|ne|hasPrefix|contains)\s[^"]*?(?:\(include "[^"]*"[^"]*)?"([\w-]+)"`)
 )
 
 // deepestReference bounds how far variables and named templates are followed.
@@ -65,13 +68,20 @@ func (i *Install) testsIn(source, file string, around *yamldoc.Block, depth int)
 		return nil
 	}
 	var tests []test
-	indirectly := func(source, file string) {
+	// A word that the result is compared with is taken to be compared with the values behind it.
+	indirectly := func(source, file, comparedWith string) {
 		for _, t := range i.testsIn(source, file, nil, depth-1) {
-			t.guards = false
+			if t.guards = false; t.comparedWith == "" && !i.DefaultValues().Get(t.keys...).IsMap() {
+				t.comparedWith = comparedWith
+			}
 			tests = append(tests, t)
 		}
 	}
 	for _, action := range anyAction.FindAllString(source, -1) {
+		var word string
+		if found := comparison.FindStringSubmatch(action); found != nil {
+			word = found[1]
+		}
 		for _, found := range reference.FindAllStringSubmatch(action, -1) {
 			group := func(name string) string { return found[reference.SubexpIndex(name)] }
 			root, keys := group("root"), strings.FieldsFunc(group("path"), func(r rune) bool { return r == '.' || r == ')' })
@@ -85,7 +95,7 @@ func (i *Install) testsIn(source, file string, around *yamldoc.Block, depth int)
 			case len(assigned) == 1 && valueKeys(assigned[0]) != nil:
 				t.keys = append(valueKeys(assigned[0]), keys...)
 			case len(assigned) > 0:
-				indirectly(strings.Join(assigned, ""), file)
+				indirectly(strings.Join(assigned, ""), file, cmp.Or(t.comparedWith, word))
 			case root == "" && len(keys) > 0 && dotKeys(around) != nil:
 				t.keys = append(dotKeys(around), keys...)
 			}
@@ -95,7 +105,7 @@ func (i *Install) testsIn(source, file string, around *yamldoc.Block, depth int)
 		}
 		for _, found := range inclusion.FindAllStringSubmatch(action, -1) {
 			body := i.definitions()[found[1]]
-			indirectly(body, body)
+			indirectly(body, body, word)
 		}
 	}
 	return tests

@@ -1,43 +1,18 @@
 package pods
 
 import (
-	"regexp"
 	"slices"
-	"strings"
 
-	"github.com/fixperms/fixperms/fixers/internal/install"
 	"github.com/fixperms/fixperms/fixers/internal/yamldoc"
 )
 
 // Modes returns the workload as its chart gives it with other values, chosen to turn the nodes on or off.
 func (p *Pod) Modes(nodes ...*yamldoc.Node) []*Pod {
 	var found []*Pod
-	for _, mode := range p.Install.Modes(slices.Concat(nodes, comparisons(p.Install, nodes))...) {
+	for _, mode := range p.Install.Modes(nodes...) {
 		found = append(found, slices.DeleteFunc(Of(mode), func(other *Pod) bool { return other.Name != p.Name })...)
 	}
 	return found
-}
-
-var comparedWord = regexp.MustCompile(`\b(?:eq|hasPrefix|contains)\s[^"]*?(?:\(include "[^"]*"[^"]*)?("[\w-]+")`)
-
-// comparisons restates, as plain tests of a value, the conditions around the nodes that compare it
-// with a word through a variable or a function.
-func comparisons(chart *install.Install, nodes []*yamldoc.Node) []*yamldoc.Node {
-	var tests []*yamldoc.Node
-	for _, node := range nodes {
-		for block := node.Block(); block != nil; block = block.Parent {
-			for _, word := range comparedWord.FindAllStringSubmatch(block.Condition, -1) {
-				for _, key := range chart.Tested(node.Doc(), block) {
-					if chart.DefaultValues().Get(strings.Split(key, ".")...).IsMap() {
-						continue
-					}
-					template := "{{ if eq .Values." + key + " " + word[1] + " }}\ntest: true\n{{ end }}\n"
-					tests = append(tests, yamldoc.SplitTemplate("", template)[0].Root().Get("test"))
-				}
-			}
-		}
-	}
-	return tests
 }
 
 // variants returns the pod in those modes of its chart that take it, or one of its containers, from

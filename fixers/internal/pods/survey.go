@@ -96,7 +96,7 @@ func (s *Survey) AddOptional(needles ...string) {
 			continue
 		}
 		for _, node := range s.switchedOff(in, needles) {
-			for _, mode := range in.Modes(append(comparisons(in, []*yamldoc.Node{node}), node)...) {
+			for _, mode := range in.Modes(node) {
 				if renders++; renders > mostRenders {
 					return
 				}
