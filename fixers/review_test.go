@@ -140,6 +140,21 @@ func TestAReviewShowsOnlyTheFindingsThatAChangeBrings(t *testing.T) {
 	}
 }
 
+func TestOneReviewMendsWhatIsGeneratedFromAGeneratedRole(t *testing.T) {
+	t.Parallel()
+	base := demoState(t)
+	head := base.replacing(demoCode, "// +kubebuilder", "// +kubebuilder:rbac:groups=\"\",resources=pods,verbs=get\n// +kubebuilder")
+	for _, change := range review(t, base, head).Plan.Changes {
+		head = head.with(change.Path, string(change.After))
+	}
+	if !strings.Contains(string(head[demoCSV].Data), "- pods") {
+		t.Errorf("the bundle lacks the rule:\n%s", head[demoCSV].Data)
+	}
+	if again := review(t, base, head).Plan; len(again.Findings) > 0 {
+		t.Errorf("a second run finds\n%s", scenario.Describe(again))
+	}
+}
+
 func auditDrift(t *testing.T, files state, policy plan.Policy) *plan.Plan {
 	t.Helper()
 	p, err := fixers.Audit(t.Context(), fstest.MapFS(files), []string{"drift"}, plan.Options{Policy: policy})

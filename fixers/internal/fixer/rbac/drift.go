@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	rbacv1 "k8s.io/api/rbac/v1"
+
 	"github.com/fixperms/fixperms/fixers/internal/copies"
 	"github.com/fixperms/fixperms/fixers/internal/denial"
 	"github.com/fixperms/fixperms/fixers/internal/fixer"
@@ -64,11 +66,15 @@ func (d drift) request(env fixer.Env, account *rbac.Account) grant.Request {
 		if h.ClusterWide != d.clusterWide || !h.ClusterWide && !h.AtHome() || h.Role.Builtin() || h.Role.SinglePurpose() {
 			continue
 		}
-		from, rules := text.Code(h.Role.Path()), h.Role.Rules
-		if markers, generated := copies.SourceOf(h.Role); generated && d.source == d.copy {
-			from, rules = "A marker", markers.Rules(env.Repo.Tree)
+		var marked []rbacv1.PolicyRule
+		if markers, generated := copies.SourceOf(h.Role); generated { // the role may lag behind them too
+			marked = markers.Rules(env.Repo.Tree)
 		}
-		for _, p := range kube.Permissions(rules...) {
+		for _, p := range kube.Permissions(slices.Concat(h.Role.Rules, marked)...) {
+			from := "A marker"
+			if p.In(h.Role.Rules) {
+				from = text.Code(h.Role.Path())
+			}
 			verbs, why := []string{p.Verb}, from+" gives it."
 			if p.Verb == "*" {
 				verbs, why = []string{"get", "list", "watch"}, from+" gives `*`. Only reading is copied: add by hand the writes that it needs."
