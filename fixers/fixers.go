@@ -40,7 +40,8 @@ func Fix(ctx context.Context, files fs.FS, reports []string, opts plan.Options) 
 			if err != nil {
 				return nil, err
 			}
-			tasks = append(tasks, recognize(condensed, i, env)...)
+			found, _ := recognize(condensed, i, env)
+			tasks = append(tasks, found...)
 		}
 		if tasks = distinct(tasks); len(tasks) > maxFailures {
 			return nil, fmt.Errorf("%w: the report holds more than %d distinct failures", ErrLimit, maxFailures)
@@ -74,30 +75,37 @@ func auditTasks(env fixer.Env, names ...string) []task {
 	return distinct(tasks)
 }
 
-// Recognize lists the distinct known failures in a report. It is cheap and needs no repository.
-// It finds none in a report that is past the limits of ReadReport.
+// Recognize lists the distinct known failures in a report, and those that only a repository can
+// confirm. It is cheap and needs no repository. It finds none in a report that is past the limits
+// of ReadReport.
 func Recognize(report string) []plan.Failure {
 	condensed, _ := ReadReport(strings.NewReader(report))
+	tasks, unconfirmed := recognize(condensed, 0, fixer.Env{})
 	var failures []plan.Failure
-	for _, t := range distinct(recognize(condensed, 0, fixer.Env{})) {
+	for _, t := range distinct(tasks) {
 		failures = append(failures, plan.Failure{Fixer: t.fixer, Evidence: t.Evidence})
 	}
-	return failures
+	return append(failures, unconfirmed...)
 }
 
-func recognize(raw string, index int, env fixer.Env) []task {
-	var tasks []task
+// recognize returns a report's failures. With no repository, it also returns one for each fixer that has a lead.
+func recognize(raw string, index int, env fixer.Env) (tasks []task, unconfirmed []plan.Failure) {
 	normalised := report.New(raw)
 	for _, f := range all {
-		failures := f.Recognize(normalised)
-		if f.Infer != nil && env.Repo != nil {
+		var failures []fixer.Failure
+		if f.Recognize != nil {
+			failures = f.Recognize(normalised)
+		}
+		if env.Repo != nil && f.Infer != nil {
 			failures = append(failures, f.Infer(normalised, env)...)
+		} else if f.Leads != nil && len(f.Leads(normalised)) > 0 {
+			unconfirmed = append(unconfirmed, plan.Failure{Fixer: f.Name})
 		}
 		for _, failure := range failures {
 			tasks = append(tasks, task{Failure: failure, fixer: f.Name, report: index})
 		}
 	}
-	return tasks
+	return tasks, unconfirmed
 }
 
 func distinct(tasks []task) []task {

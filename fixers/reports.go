@@ -40,8 +40,17 @@ func readErrors(text string) []report.Reading {
 		if !slices.ContainsFunc(f.Keywords, func(keyword string) bool { return strings.Contains(lower, keyword) }) {
 			continue
 		}
-		for _, failure := range f.Recognize(normalised) {
-			readings = append(readings, report.Reading{Key: f.Name + " " + failure.Key})
+		var keys []string
+		if f.Leads != nil {
+			keys = f.Leads(normalised)
+		}
+		if f.Recognize != nil {
+			for _, failure := range f.Recognize(normalised) {
+				keys = append(keys, failure.Key)
+			}
+		}
+		for _, key := range keys {
+			readings = append(readings, report.Reading{Key: f.Name + " " + key})
 		}
 	}
 	return readings

@@ -4,6 +4,7 @@ package plan
 type Failure struct {
 	Fixer string `json:"fixer"`
 	// Evidence is the error in the reporter's words, less its escapes and line wraps. It is untrusted.
+	// It is empty for common words, such as "permission denied", that only a repository can confirm.
 	Evidence string `json:"evidence"`
 }
 

@@ -17,8 +17,11 @@ type Fixer struct {
 	// A long log is cut down to the lines around them.
 	Keywords []string
 	// Recognize returns its failures in a report. It may Claim their text, so that the fixers
-	// after it in the list do not see it.
+	// after it in the list do not see it. It is nil where no words are an error by themselves.
 	Recognize func(*report.Report) []Failure
+	// Leads, if set, returns a key for each passage that Infer may make a failure of. A lead earns
+	// a report a look at the repository, and keeps its line in a long log.
+	Leads func(*report.Report) []string
 	// Infer, if set, follows Recognize where there is a repository. It returns the failures that
 	// only the repository shows to be this fixer's, and may Claim too.
 	Infer  func(*report.Report, Env) []Failure

@@ -37,10 +37,13 @@ func Builders(files *tree.Tree) []Builder {
 }
 
 // Likeliest keeps the Go files that best fit the names in a report, by their paths and their strings.
+// It is a guess, fit only for telling a person where to look.
 func Likeliest[T any](candidates []T, file func(T) *gosrc.File, pod Name, containers ...string) []T {
 	words := strings.Split(pod.Stem, "-")
 	last := words[len(words)-1] // an operator names what it builds after the user's object, and adds this
-	return Best(candidates, func(candidate T) int {
+	var best []T
+	highest := 1
+	for _, candidate := range candidates {
 		source, score := file(candidate), 0
 		held := map[string]bool{}
 		ast.Inspect(source.AST, func(node ast.Node) bool {
@@ -63,6 +66,12 @@ func Likeliest[T any](candidates []T, file func(T) *gosrc.File, pod Name, contai
 				score++
 			}
 		}
-		return score
-	})
+		if score > highest {
+			best, highest = nil, score
+		}
+		if score == highest {
+			best = append(best, candidate)
+		}
+	}
+	return best
 }

@@ -43,45 +43,86 @@ func PodName(pod string) Name {
 // WorkloadName is the name of a workload of any kind.
 func WorkloadName(name string) Name { return Name{Stem: name, whole: name} }
 
-// How well a name fits. A higher number than Possible is a match, and a better one.
+// A Fit is what a name in a report says of a name in the repository.
+type Fit int
+
+// A later Fit says more than an earlier one.
 const (
-	Impossible = 0
-	Possible   = 1 // the installer chooses the name, so it could be anything
+	Impossible Fit = iota
+	Possible       // the installer chooses the name, so it could be anything
+	Filled         // the installer can fill the name's holes so as to give it
+	Exact          // the repository accounts for all of it
 )
 
-// Fit says how well the name fits the pod.
-func (n Name) Fit(p *Pod) int {
+// Fit compares the name with the pod's.
+func (n Name) Fit(p *Pod) Fit {
+	const cutAt = 47 // from here on, a pod's name may have lost the end of its workload's
 	switch {
 	case n.Stem == "":
 		return Possible
 	case p.Name == n.whole:
-		return p.fit(p.Name, n.whole)
+		return Exact
 	case len(n.kinds) > 0 && !slices.Contains(n.kinds, p.Kind) && (p.Built == nil || p.Built.IsWorkload()):
 		return Impossible
 	}
-	const cutAt = 47 // from here on, a pod's name may have lost the end of its workload's
-	if len(n.Stem) >= cutAt && strings.HasPrefix(p.Label(), n.Stem) {
-		return len(n.Stem)
+	fit := p.fit(p.Name, n.Stem)
+	if len(n.Stem) >= cutAt && strings.HasPrefix(p.Label(), n.Stem) || p.Install.Overlays && n.Stem == p.Object.WrittenName() {
+		return max(fit, Filled)
 	}
-	if p.Install.Overlays && n.Stem == p.Object.WrittenName() {
-		return Possible + len(n.Stem)
-	}
-	return p.fit(p.Name, n.Stem)
+	return fit
 }
 
-// Fit says how well a name in a report fits the container.
-func (c *Container) Fit(name string) int { return c.Pod.fit(c.Name, name) }
+// Fit compares a name in a report with the container's.
+func (c *Container) Fit(name string) Fit { return c.Pod.fit(c.Name, name) }
 
 // fit compares a name in a report with one in which the installer may choose some parts.
-func (p *Pod) fit(deployed, reported string) int {
-	fixed, ok := names.Fit(deployed, p.Install.ChartName(), reported)
-	switch {
+func (p *Pod) fit(deployed, reported string) Fit {
+	switch fixed, ok := names.Fit(deployed, p.Install.ChartName(), reported); {
 	case !ok:
 		return Impossible
-	case fixed == len(reported): // the repository accounts for all of it
-		return Possible + 2*fixed
+	case fixed == len(reported):
+		return Exact
+	case fixed > 0:
+		return Filled
 	}
-	return Possible + fixed
+	return Possible
+}
+
+// Outdoes reports whether the name says more of one pod than of another.
+func (n Name) Outdoes(p, other *Pod) bool {
+	if a, b := n.Fit(p), n.Fit(other); a != Filled || b != Filled {
+		return a > b
+	}
+	return p.narrower(p.Name, other, other.Name)
+}
+
+// narrower reports whether the other pod's name could be filled to give this one's, and not the
+// reverse: `*-web-cache` is narrower than `*-cache`.
+func (p *Pod) narrower(name string, other *Pod, otherName string) bool {
+	return other.fit(otherName, name) != Impossible && p.fit(name, otherName) == Impossible
+}
+
+// Among keeps the pods that can have the name, but for those of which it says less than of another.
+func (n Name) Among(all []*Pod) []*Pod {
+	return Leading(slices.DeleteFunc(slices.Clone(all), func(p *Pod) bool { return n.Fit(p) == Impossible }), n.Outdoes)
+}
+
+// Called does for containers what Name.Among does for pods.
+func Called(all []*Container, name string) []*Container {
+	fitting := slices.DeleteFunc(slices.Clone(all), func(c *Container) bool { return c.Fit(name) == Impossible })
+	return Leading(fitting, func(c, other *Container) bool {
+		if a, b := c.Fit(name), other.Fit(name); a != Filled || b != Filled {
+			return a > b
+		}
+		return c.Pod.narrower(c.Name, other.Pod, other.Name)
+	})
+}
+
+// Leading keeps the candidates that no other outdoes.
+func Leading[T any](candidates []T, outdoes func(a, b T) bool) []T {
+	return slices.DeleteFunc(slices.Clone(candidates), func(c T) bool {
+		return slices.ContainsFunc(candidates, func(rival T) bool { return outdoes(rival, c) })
+	})
 }
 
 // Needles returns parts of the name that the files of its install are likely to hold.
@@ -92,18 +133,4 @@ func (n Name) Needles() []string {
 		needles = append(needles, strings.Join(words[i:], "-"), strings.Join(words[:i+1], "-"), words[i])
 	}
 	return needles
-}
-
-// Best keeps the items with the highest score, if that is above zero.
-func Best[T any](items []T, score func(T) int) []T {
-	var best []T
-	highest := 1
-	for _, item := range items {
-		if s := score(item); s > highest {
-			best, highest = []T{item}, s
-		} else if s == highest {
-			best = append(best, item)
-		}
-	}
-	return best
 }

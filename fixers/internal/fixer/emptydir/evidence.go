@@ -40,13 +40,6 @@ func (s suspect) outdoes(other suspect) bool {
 	return other.Pod.Incidental() && !s.Pod.Incidental()
 }
 
-// leading keeps the suspects that no other outdoes.
-func leading(suspects []suspect) []suspect {
-	return slices.DeleteFunc(slices.Clone(suspects), func(c suspect) bool {
-		return slices.ContainsFunc(suspects, func(rival suspect) bool { return rival.outdoes(c) })
-	})
-}
-
 func (s *search) weigh(c *pods.Container) suspect {
 	found := suspect{Container: c}
 	note := func(holds bool, grade int, reason string) {

@@ -56,7 +56,7 @@ func (s *search) find(p fixer.Proposal) (*pods.Container, fixer.Proposal) {
 			suspects = append(suspects, found)
 		}
 	}
-	best := s.distinct(leading(suspects))
+	best := s.distinct(pods.Leading(suspects, suspect.outdoes))
 	if len(best) > 1 {
 		best = s.corroborated(best)
 	}
@@ -91,7 +91,7 @@ func (s *search) find(p fixer.Proposal) (*pods.Container, fixer.Proposal) {
 func (s *search) named() (containers []*pods.Container, how []string) {
 	allowed := slices.DeleteFunc(slices.Clone(s.survey.Pods), func(p *pods.Pod) bool { return !p.Within(s.env.Hints.Install) })
 	hinted := s.env.Hints.Install != "" || s.env.Hints.Container != ""
-	if fitting := pods.Best(allowed, s.pod.Fit); len(fitting) > 0 || !hinted {
+	if fitting := s.pod.Among(allowed); len(fitting) > 0 || !hinted {
 		if allowed = fitting; len(fitting) > 0 && s.pod.Fit(fitting[0]) > pods.Possible {
 			how = append(how, "the report shows that pod")
 		}
@@ -102,7 +102,7 @@ func (s *search) named() (containers []*pods.Container, how []string) {
 	if s.container == "" {
 		return slices.DeleteFunc(containers, func(c *pods.Container) bool { return s.initFailed && !c.Init }), how
 	}
-	containers = pods.Best(containers, func(c *pods.Container) int { return c.Fit(s.container) })
+	containers = pods.Called(containers, s.container)
 	if len(containers) > 0 && containers[0].Fit(s.container) > pods.Possible {
 		how = append(how, "that container is named")
 	}

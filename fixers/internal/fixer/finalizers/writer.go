@@ -2,7 +2,6 @@ package finalizers
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/fixperms/fixperms/fixers/internal/calls"
 	"github.com/fixperms/fixperms/fixers/internal/copies"
@@ -50,9 +49,6 @@ func writers(candidates []*copies.Account, dependent kube.Permission, verbs []st
 		onOwner("update", "/status"),
 		func(account *copies.Account) bool {
 			return slices.ContainsFunc(account.Copies, func(a *rbac.Account) bool { return len(a.Workloads) > 0 })
-		},
-		func(account *copies.Account) bool {
-			return slices.ContainsFunc([]string{"operator", "controller", "manager"}, func(word string) bool { return strings.Contains(account.Name(), word) })
 		},
 	} {
 		if len(candidates) < 2 {

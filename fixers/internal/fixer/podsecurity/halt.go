@@ -86,7 +86,7 @@ func (h halt) propose(env fixer.Env) fixer.Proposal {
 func (h halt) suspects(env fixer.Env, survey *pods.Survey, users *users) []*pods.Container {
 	allowed := slices.DeleteFunc(slices.Clone(survey.Pods), func(pod *pods.Pod) bool { return !pod.Within(env.Hints.Install) })
 	hinted := env.Hints.Install != "" || env.Hints.Container != ""
-	if fitting := pods.Best(allowed, h.pod.Fit); len(fitting) > 0 || !hinted {
+	if fitting := h.pod.Among(allowed); len(fitting) > 0 || !hinted {
 		allowed = fitting
 	}
 	var named, shown []*pods.Container

@@ -47,24 +47,52 @@ func nameAbove(r *report.Report, span report.Span) pods.Name {
 	return pods.Name{}
 }
 
-// find returns the live copies of the pod that fits best, the best first. Where there are none, or
-// where several workloads fit equally well, it returns none; only for the latter does it decline.
-func find(env fixer.Env, p fixer.Proposal, fit func(*pods.Pod) int, needles []string) ([]*pods.Pod, fixer.Proposal) {
-	survey := pods.Look(env.Repo, env.Hints.Install, needles...).WithBuilt()
-	score := func(pod *pods.Pod) int {
-		hinted := func(c *pods.Container) bool { return c.Fit(env.Hints.Container) > pods.Possible }
-		if !pod.Within(env.Hints.Install) || env.Hints.Container != "" && !slices.ContainsFunc(pod.Containers, hinted) {
-			return 0
-		}
-		if pod.Incidental() {
-			return 2*fit(pod) - 1
-		}
-		return 2 * fit(pod)
+// A candidate is a pod that a message may be about.
+type candidate struct {
+	*pods.Pod
+	// signs lists what the message says of it, but for its name.
+	signs []string
+}
+
+func (c candidate) hasAllOf(other candidate) bool {
+	return !slices.ContainsFunc(other.signs, func(sign string) bool { return !slices.Contains(c.signs, sign) })
+}
+
+// leading drops a pod where the name fits another better, and then where another has all its signs
+// and more. With equal signs, the product outdoes its examples and tests.
+func leading(name pods.Name, all []candidate) []*pods.Pod {
+	all = pods.Leading(all, func(a, b candidate) bool { return name.Outdoes(a.Pod, b.Pod) })
+	var kept []*pods.Pod
+	for _, c := range pods.Leading(all, func(a, b candidate) bool {
+		return a.hasAllOf(b) && (!b.hasAllOf(a) || b.Incidental() && !a.Incidental())
+	}) {
+		kept = append(kept, c.Pod)
 	}
-	best := pods.Best(survey.Pods, score)
+	return kept
+}
+
+// find returns the live copies of the pod that a message is about, that pod first. Where there are
+// none, or where several workloads fit, it returns none; only for the latter does it decline.
+// A hint overrules what fits says of a pod.
+func find(env fixer.Env, p fixer.Proposal, name pods.Name, fits func(*pods.Pod) (signs []string, ok bool), needles []string) ([]*pods.Pod, fixer.Proposal) {
+	survey := pods.Look(env.Repo, env.Hints.Install, needles...).WithBuilt()
+	search := func() []*pods.Pod {
+		var all []candidate
+		for _, pod := range survey.Pods {
+			hinted := func(c *pods.Container) bool { return c.Fit(env.Hints.Container) > pods.Possible }
+			if !pod.Within(env.Hints.Install) || env.Hints.Container != "" && !slices.ContainsFunc(pod.Containers, hinted) {
+				continue
+			}
+			if signs, ok := fits(pod); ok || env.Hints.Install != "" || env.Hints.Container != "" {
+				all = append(all, candidate{pod, signs})
+			}
+		}
+		return leading(name, all)
+	}
+	best := search()
 	if len(best) == 0 {
 		survey.AddOptional(needles...)
-		best = pods.Best(survey.Pods, score)
+		best = search()
 	}
 	switch best = survey.Distinct(best); len(best) {
 	case 0:

@@ -102,31 +102,26 @@ func readRefusal(list string) refusal {
 
 func (f refusal) summary() string { return strings.Join(slices.Concat(f.ids, f.privileges), ",") }
 
-// fit says how well the pod's name and what is refused fit a pod.
-func (f refusal) fit(pod *pods.Pod, hinted bool) int {
-	signs := 0
+// fits reports whether a pod has the refused name, or can have it and asks for something that is refused.
+func (f refusal) fits(pod *pods.Pod) (signs []string, ok bool) {
 	for _, id := range fixedIDs(pod) {
 		if slices.Contains(f.ids, id.Value()) {
-			signs = 1
+			signs = append(signs, "ID "+id.Value())
 		}
 	}
 	spec := pod.Spec().Source()
 	for _, known := range privileges {
 		if slices.ContainsFunc(f.privileges, known.refused.MatchString) && known.written.MatchString(spec) {
-			signs++
+			signs = append(signs, known.written.String())
 		}
 	}
-	if slices.ContainsFunc(f.ports, func(port string) bool { return setting("(container|host)Port", port+`\b`).MatchString(spec) }) {
-		signs++
+	for _, port := range f.ports {
+		if setting("(container|host)Port", port+`\b`).MatchString(spec) {
+			signs = append(signs, "port "+port)
+		}
 	}
-	switch byName := f.pod.Fit(pod); {
-	case hinted:
-		return 1 + byName + signs
-	case byName == pods.Impossible, byName == pods.Possible && signs == 0:
-		return 0
-	default:
-		return byName + signs
-	}
+	byName := f.pod.Fit(pod)
+	return signs, byName > pods.Possible || byName == pods.Possible && len(signs) > 0
 }
 
 func (f refusal) propose(env fixer.Env) fixer.Proposal {
@@ -135,8 +130,7 @@ func (f refusal) propose(env fixer.Env) fixer.Proposal {
 		p.Next = []string{"Paste the whole message, with the list in brackets. If that is all of it, an administrator must check who may use the `restricted-v2` SCC."}
 		return p.Decline(plan.Unclear, "The message names no field of the pod that is refused.")
 	}
-	hinted := env.Hints.Install != "" || env.Hints.Container != ""
-	copies, p := find(env, p, func(pod *pods.Pod) int { return f.fit(pod, hinted) }, slices.Concat(f.pod.Needles(), f.ids))
+	copies, p := find(env, p, f.pod, f.fits, slices.Concat(f.pod.Needles(), f.ids))
 	if p.Reason != "" {
 		return p
 	}

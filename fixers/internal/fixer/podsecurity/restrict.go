@@ -43,7 +43,7 @@ func (v violation) restrict(env fixer.Env, p fixer.Proposal, copies []*pods.Pod)
 	for _, pod := range mended {
 		p.Steps = append(p.Steps, v.steps(pod, users, mayChange)...)
 		for _, name := range v.containers {
-			if !slices.ContainsFunc(pod.Containers, func(c *pods.Container) bool { return c.Fit(name) > 0 }) && pod == copies[0] {
+			if !slices.ContainsFunc(pod.Containers, func(c *pods.Container) bool { return c.Fit(name) != pods.Impossible }) && pod == copies[0] {
 				p.Warnings = append(p.Warnings, "The message also names the container "+text.Code(name)+", which is not in this manifest. Whatever adds it must set the same fields.")
 			}
 		}

@@ -61,28 +61,25 @@ func recognizeViolations(r *report.Report) []fixer.Failure {
 	return failures
 }
 
-// fit says how well the names in the message fit a pod.
-func (v violation) fit(pod *pods.Pod, hinted bool) int {
-	byContainers := 0
+// fits reports whether the names in the message can be a pod's, and one of them is more than possible.
+// Its signs are the containers that the pod has.
+func (v violation) fits(pod *pods.Pod) (signs []string, ok bool) {
+	byName, byContainer := v.pod.Fit(pod), pods.Impossible
 	for _, name := range v.containers {
-		best := 0
-		for _, c := range pod.Containers {
-			best = max(best, c.Fit(name))
+		for _, c := range pods.Called(pod.Containers, name) {
+			byContainer = max(byContainer, c.Fit(name))
+			if c.Fit(name) > pods.Possible {
+				signs = append(signs, "may have "+name)
+			}
+			if c.Fit(name) == pods.Exact {
+				signs = append(signs, "has "+name)
+			}
 		}
-		byContainers += best
 	}
-	byName := v.pod.Fit(pod)
 	chart := pod.Install.ChartName()
 	renamed := chart != "" && slices.Contains(v.containers, chart) // values can give a workload any name
-	switch {
-	case hinted:
-		return 1 + byName + byContainers
-	case len(v.containers) > 0 && byContainers == 0, byName == pods.Impossible && !renamed:
-		return 0
-	case byName <= pods.Possible && byContainers <= len(v.containers): // no name is more than possible
-		return 0
-	}
-	return byName + byContainers
+	possible := (len(v.containers) == 0 || byContainer != pods.Impossible) && (byName != pods.Impossible || renamed)
+	return signs, possible && max(byName, byContainer) > pods.Possible
 }
 
 func (v violation) propose(env fixer.Env) fixer.Proposal {
@@ -91,8 +88,7 @@ func (v violation) propose(env fixer.Env) fixer.Proposal {
 		Cause: string(v.profile.Level) + " " + cmp.Or(strings.Join(v.containers, ","), v.pod.Stem),
 		Title: "A pod breaks the " + level + " Pod Security profile",
 	}}
-	hinted := env.Hints.Install != "" || env.Hints.Container != ""
-	copies, p := find(env, p, func(pod *pods.Pod) int { return v.fit(pod, hinted) }, append(v.pod.Needles(), v.containers...))
+	copies, p := find(env, p, v.pod, v.fits, append(v.pod.Needles(), v.containers...))
 	if p.Reason != "" {
 		return p
 	}

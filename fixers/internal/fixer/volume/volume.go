@@ -8,27 +8,15 @@ import (
 	"github.com/fixperms/fixperms/fixers/internal/fixer"
 	"github.com/fixperms/fixperms/fixers/internal/fixer/emptydir"
 	"github.com/fixperms/fixperms/fixers/internal/report"
-	"github.com/fixperms/fixperms/fixers/plan"
 )
 
 // Fixer opens a persistent volume with fsGroup, and a folder of the image with an emptyDir or group 0.
+// The words are too common to be an error where the repository does not explain them.
 var Fixer = fixer.Fixer{
-	Name:      "volume",
-	Keywords:  []string{"permission denied", "accessdeniedexception"},
-	Recognize: leads,
-	Infer:     infer,
-}
-
-// leads marks the reports that are worth a look at the repository, and the lines that a long log
-// must keep. The words are too common to be an error by themselves, so a lead quotes no evidence
-// and proposes nothing, and the engine drops it. Only infer gives findings.
-func leads(r *report.Report) []fixer.Failure {
-	nothing := func(fixer.Env) fixer.Proposal { return fixer.Proposal{}.Decline(plan.AlreadyRight) }
-	var failures []fixer.Failure
-	for _, region := range emptydir.DeniedRegions(r) {
-		failures = append(failures, fixer.Failure{Key: "lead " + region, Propose: nothing})
-	}
-	return failures
+	Name:     "volume",
+	Keywords: []string{"permission denied", "accessdeniedexception"},
+	Leads:    emptydir.DeniedRegions,
+	Infer:    infer,
 }
 
 // containerLog matches what shows that a log is a container's, and not a laptop's or a build's.
