@@ -51,23 +51,28 @@ func Fix(ctx context.Context, files fs.FS, reports []string, opts plan.Options) 
 }
 
 // Audit plans the cure of faults that nobody has reported yet. With no names it runs every audit.
+// One that is named alone also reports what a project may have chosen, such as a CRD in `all`.
 func Audit(ctx context.Context, files fs.FS, names []string, opts plan.Options) (*plan.Plan, error) {
 	for _, name := range names {
 		if !slices.Contains(AuditNames(), name) {
 			return nil, fmt.Errorf("%w: there is no audit %q; there are %s", ErrUsage, name, strings.Join(AuditNames(), ", "))
 		}
 	}
-	return run(ctx, files, opts, func(env fixer.Env) ([]task, error) { return auditTasks(env, names...), nil })
+	return run(ctx, files, opts, func(env fixer.Env) ([]task, error) { return auditTasks(env, len(names) == 1, names...), nil })
 }
 
-func auditTasks(env fixer.Env, names ...string) []task {
+func auditTasks(env fixer.Env, withChoices bool, names ...string) []task {
 	var tasks []task
 	for _, f := range all {
 		for _, audit := range f.Audits {
 			if (len(names) > 0 && !slices.Contains(names, audit.Name)) || slices.Contains(env.Policy.Disabled, f.Name) {
 				continue
 			}
-			for _, failure := range audit.Find(env) {
+			failures := audit.Find(env)
+			if withChoices && audit.Choices != nil {
+				failures = append(audit.Choices(env), failures...)
+			}
+			for _, failure := range failures {
 				tasks = append(tasks, task{Failure: failure, fixer: f.Name, audit: audit.Name})
 			}
 		}

@@ -105,7 +105,7 @@ type fault struct {
 
 func faultsOf(env fixer.Env, audit string) []fault {
 	var faults []fault
-	for _, t := range auditTasks(env, audit) {
+	for _, t := range auditTasks(env, false, audit) {
 		proposal := t.Propose(env)
 		if proposal.Reason == plan.AlreadyRight {
 			continue

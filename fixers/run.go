@@ -132,6 +132,9 @@ func (p *planner) take(t *task) {
 	}
 	t.createsRole = slices.ContainsFunc(proposal.Steps, func(s fixer.Step) bool { return slices.Contains(s.Creates, "ClusterRoleBinding") })
 	result := check.Settle(p.repo, proposal)
+	if proposal.AllOrNothing && slices.ContainsFunc(result.Finding.Copies, func(c plan.Copy) bool { return c.Status == plan.Manual }) {
+		return
+	}
 	if needless && p.repo != p.original.Repo && len(t.Propose(p.original).Steps) > 0 {
 		f := &result.Finding
 		f.Outcome, f.Reason, f.Copies, f.Next = plan.Fixed, "", nil, nil

@@ -65,6 +65,11 @@ func Programs(account *copies.Account) []*Program {
 	return programs
 }
 
+// RunBy returns what the workloads of one copy run of the repository's own code.
+func RunBy(account *copies.Account, member *rbac.Account) []*Program {
+	return programsOf(account.Survey, member)
+}
+
 func programsOf(survey *copies.Survey, member *rbac.Account) []*Program {
 	if !copies.Live(member) || len(member.Workloads) == 0 {
 		return nil

@@ -32,6 +32,9 @@ type Fixer struct {
 type Audit struct {
 	Name string
 	Find func(Env) []Failure
+	// Choices, if set, finds what a project may well have chosen. It runs only where this audit
+	// is asked for alone.
+	Choices func(Env) []Failure
 }
 
 // A Failure is one thing to cure.

@@ -23,6 +23,9 @@ type Proposal struct {
 	Modes []*install.Install
 	// Doubts are places that may be copies. Each that no edit reaches is left to a person.
 	Doubts []Doubt
+	// AllOrNothing drops the finding where part of it would be left to a person. Nobody asked for an
+	// audit's finding, so half of one is not worth their time.
+	AllOrNothing bool
 }
 
 // A Grantee is an account in one install.

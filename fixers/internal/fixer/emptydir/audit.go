@@ -80,7 +80,7 @@ func mountedElsewhere(survey *pods.Survey, c *pods.Container) string {
 
 // proposeTmp cures a container that the audit found before earlier edits were made.
 func proposeTmp(env fixer.Env, found *pods.Container, images image.Catalog, why string) fixer.Proposal {
-	p := fixer.Proposal{Finding: plan.Finding{Title: text.Code(found.Label()) + " cannot write to `/tmp`", Diagnosis: []string{
+	p := fixer.Proposal{AllOrNothing: true, Finding: plan.Finding{Title: text.Code(found.Label()) + " cannot write to `/tmp`", Diagnosis: []string{
 		"Nothing is mounted at `/tmp` in " + found.String() + ", and " + why + ".",
 	}}}
 	survey := pods.LookAt(env.Repo, func(in *install.Install) bool { return in == env.Repo.Same(found.Pod.Install) })

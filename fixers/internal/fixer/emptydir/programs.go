@@ -3,6 +3,7 @@ package emptydir
 import (
 	"slices"
 
+	"github.com/fixperms/fixperms/fixers/internal/copies"
 	"github.com/fixperms/fixperms/fixers/internal/gocode"
 	"github.com/fixperms/fixperms/fixers/internal/gocode/builds"
 	"github.com/fixperms/fixperms/fixers/internal/pods"
@@ -28,8 +29,9 @@ func openPrograms(files *tree.Tree) *programs {
 }
 
 // temporaryUse names in prose a line at which the container's program makes a temporary file.
+// It names none where a subcommand picks the program's part, since the line may be another part's.
 func (p *programs) temporaryUse(c *pods.Container) string {
-	if p.builds == nil {
+	if p.builds == nil || copies.ProgramOf(c.Node).Words != "" {
 		return ""
 	}
 	folder, ok := p.builds.Program(c.Image, c.Node.Get("command").Strings())
@@ -42,7 +44,7 @@ func (p *programs) temporaryUse(c *pods.Container) string {
 func firstUse(program *gocode.Scope) string {
 	for call := range program.Calls(program.Mentioning(temporaryCalls...)...) {
 		isStandard := call.Callee.Package == "os" || call.Callee.Package == "io/ioutil"
-		if isStandard && slices.Contains(temporaryCalls, "."+call.Callee.Name+"(") && call.NumArgs() == 2 && isTemporaryFolder(call.Arg(0)) {
+		if isStandard && slices.Contains(temporaryCalls, "."+call.Callee.Name+"(") && call.NumArgs() == 2 && isTemporaryFolder(call.Arg(0)) && call.Condition() == nil {
 			return call.Place().String()
 		}
 	}

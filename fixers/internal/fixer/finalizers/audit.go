@@ -1,6 +1,7 @@
 package finalizers
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/fixperms/fixperms/fixers/internal/fixer/finalizers/ownerrefs"
 	"github.com/fixperms/fixperms/fixers/internal/fixer/rbac/cure"
 	"github.com/fixperms/fixperms/fixers/internal/gocode/needs"
+	"github.com/fixperms/fixperms/fixers/internal/install"
 	"github.com/fixperms/fixperms/fixers/internal/kube"
 	"github.com/fixperms/fixperms/fixers/internal/rbac"
 	"github.com/fixperms/fixperms/fixers/internal/text"
@@ -25,41 +27,137 @@ func audit(env fixer.Env) []fixer.Failure {
 	}
 	var failures []fixer.Failure
 	if slices.ContainsFunc(sites, func(s ownerrefs.Site) bool { return s.OnClaimTemplate() }) {
-		failures = append(failures, fixer.Failure{Key: "claims", Propose: refusal{}.proposeForClaims})
+		failures = append(failures, fixer.Failure{Key: "claims", Propose: proposeForClaimsUnasked})
 	}
-	for _, account := range operators(env) {
+	accounts := operators(env)
+	for _, account := range accounts {
 		for _, need := range calls.Needs(calls.Programs(account), needs.OwnerReference) {
-			plural, blocks := strings.CutSuffix(need.Resource, "/finalizers")
-			owner := kube.Resource{Group: need.Group, Plural: plural, Kind: plural}
-			if known, ok := env.Repo.Resource(plural); ok && known.Group == need.Group {
-				owner = known
-			}
-			if blocks && account.Any(func(a *rbac.Account) bool { return cannotBlock(a, owner) }) {
-				failures = append(failures, fixer.Failure{Key: need.Target(), Propose: proposeUnasked(account, owner, need)})
+			r, ok := referenceOf(env.Repo, need, sites)
+			if ok && !r.isAnothers(account, accounts) && len(r.lacking(account)) > 0 {
+				failures = append(failures, fixer.Failure{Key: need.Target(), Propose: r.proposeFor(account)})
 			}
 		}
 	}
 	return failures
 }
 
-// cannotBlock is true of a copy that holds the owner, and in none of its modes the owner's finalizers.
-func cannotBlock(a *rbac.Account, owner kube.Resource) bool {
-	reads := slices.ContainsFunc([]string{"get", "list"}, func(verb string) bool {
-		return kube.Permission{Verb: verb, Group: owner.Group, Resource: owner.Plural}.In(a.Rules())
-	})
-	return a.Created() && reads && !calls.Meets(a.RulesInAnyMode(), needs.Need{Permission: finalizersOf(owner)})
+func proposeForClaimsUnasked(env fixer.Env) fixer.Proposal {
+	p := refusal{}.proposeForClaims(env)
+	p.AllOrNothing = true
+	p.Diagnosis[0] = "Kubernetes' own StatefulSet controller copies owner references from `volumeClaimTemplates` to the claims that it creates. " +
+		"On OpenShift it may not block the deletion of a custom resource, so the claims are refused. No grant to the operator cures that."
+	return p
 }
 
-func proposeUnasked(found *copies.Account, owner kube.Resource, need needs.Need) func(fixer.Env) fixer.Proposal {
+// A reference is a line of a program that makes one kind the blocking owner of others.
+type reference struct {
+	needs.Need
+	owner kube.Resource
+	// dependents are the plurals of the owned kinds. There are none where one could not be told.
+	dependents []string
+}
+
+// referenceOf is false where the owner is another project's kind that is one of several at that
+// line. A helper for any workload is handed kinds that never get as far as its reference.
+func referenceOf(repo *install.Repo, need needs.Need, sites []ownerrefs.Site) (reference, bool) {
+	plural, blocks := strings.CutSuffix(need.Resource, "/finalizers")
+	r := reference{Need: need, owner: kube.Resource{Group: need.Group, Plural: plural}}
+	own := slices.IndexFunc(repo.OwnResources(), func(known kube.Resource) bool { return known.Group == need.Group && known.Plural == plural })
+	if own >= 0 {
+		r.owner = repo.OwnResources()[own]
+	}
+	alone := true
+	for _, site := range sites {
+		switch {
+		case site.Path != need.Path || site.Line != need.Line:
+		case site.Owner.Name == r.owner.Kind || kube.Plural(site.Owner.Name) == plural:
+			r.owner.Kind, r.dependents = site.Owner.Name, append(r.dependents, pluralOf(repo, site.Dependent))
+			alone = alone && site.IsDirect()
+		default:
+			alone = false
+		}
+	}
+	if slices.Contains(r.dependents, "") {
+		r.dependents = nil
+	}
+	return r, blocks && r.owner.Kind != "" && (own >= 0 || alone)
+}
+
+// pluralOf is empty for a type that is no built-in kind, and none of the repository's.
+func pluralOf(repo *install.Repo, t ownerrefs.Type) string {
+	if t.Name == "" {
+		return ""
+	}
+	resource, _ := resourceOf(repo, t)
+	return resource.Plural
+}
+
+// isAnothers is true where another account runs the same line and may block the owner: one binary plays several parts.
+func (r reference) isAnothers(account *copies.Account, all []*copies.Account) bool {
+	return slices.ContainsFunc(all, func(other *copies.Account) bool {
+		return other != account && other.Holds(r.Permission) && r.isIn(calls.Programs(other))
+	})
+}
+
+func (r reference) isIn(programs []*calls.Program) bool {
+	return slices.ContainsFunc(calls.Needs(programs, needs.OwnerReference), func(n needs.Need) bool { return n.Permission == r.Permission })
+}
+
+// lacking lists the copies that would be refused. It lists none unless one of them is seen to run
+// the line, and is more than a bundle, which only follows the manifests beside it.
+func (r reference) lacking(account *copies.Account) []*rbac.Account {
+	lacking := slices.DeleteFunc(slices.Clone(account.Copies), func(a *rbac.Account) bool {
+		programs := calls.RunBy(account, a)
+		return !copies.Live(a) || !r.refuses(a) || a.Install().IsExample() || len(programs) > 0 && !r.isIn(programs) || r.marksOtherCode(account, a)
+	})
+	onlyBundles := !account.Any(func(a *rbac.Account) bool { return copies.Live(a) && !a.Install().ByOLM })
+	if !slices.ContainsFunc(lacking, func(a *rbac.Account) bool {
+		runs := len(calls.RunBy(account, a)) > 0 || len(a.Workloads) > 0 && len(calls.Programs(account)) == 1 || copies.HoldsGenerated(a)
+		return runs && (onlyBundles || !a.Install().ByOLM)
+	}) {
+		return nil
+	}
+	return lacking
+}
+
+// refuses is true of a copy that may read the owner and write what it owns, and in none of its modes
+// update the owner's finalizers. Admission comes after authorisation.
+func (r reference) refuses(a *rbac.Account) bool {
+	reads := slices.ContainsFunc([]string{"get", "list"}, func(verb string) bool {
+		return kube.Permission{Verb: verb, Group: r.owner.Group, Resource: r.owner.Plural}.In(a.Rules())
+	})
+	writes := slices.ContainsFunc(kube.Permissions(a.RulesInAnyMode()...), func(p kube.Permission) bool {
+		if len(r.dependents) == 0 {
+			housekeeping := p.Resource == "events" || p.Resource == "leases" || strings.HasSuffix(p.Resource, "reviews")
+			return (p.Verb == "create" || p.Verb == "*") && !housekeeping
+		}
+		return (p.Verb == "*" || slices.Contains(writeVerbs, p.Verb)) && (p.Resource == "*" || slices.Contains(r.dependents, p.Resource))
+	})
+	return a.Created() && reads && writes && !calls.Meets(a.RulesInAnyMode(), r.Need)
+}
+
+// marksOtherCode is true of a copy whose role is generated from other packages than the line's,
+// where another copy's is generated from that one: each enables its own controllers.
+func (r reference) marksOtherCode(account *copies.Account, a *rbac.Account) bool {
+	marksHere := func(member *rbac.Account) bool {
+		return slices.ContainsFunc(member.Holdings, func(h rbac.Holding) bool {
+			source, _ := copies.SourceOf(h.Role)
+			return slices.ContainsFunc(source.Sources, func(name string) bool { return path.Dir(name) == path.Dir(r.Path) })
+		})
+	}
+	return copies.HoldsGenerated(a) && !marksHere(a) && account.Any(marksHere)
+}
+
+func (r reference) proposeFor(found *copies.Account) func(fixer.Env) fixer.Proposal {
 	return func(env fixer.Env) fixer.Proposal {
-		var p fixer.Proposal
+		p := fixer.Proposal{AllOrNothing: true}
 		account := found.In(env.Repo)
-		sets := "sets a blocking reference to a " + text.Code(owner.Kind)
-		p.Cause, p.Places = need.Target(), []plan.Place{{Path: need.Path, Line: need.Line, Note: "This " + sets + ", which needs " + kube.Describe([]kube.Permission{need.Permission}) + "."}}
-		p.Diagnosis = []string{blockingNeeds, "The code that runs as " + text.Code(account.Name()) + " " + sets + " at " + text.Place(need.Path, need.Line) + "."}
-		request := inquiry{env: env}.request(account, owner)
-		request.Needs[0].Near = need.Path
-		request.Except = slices.DeleteFunc(slices.Clone(account.Copies), func(a *rbac.Account) bool { return cannotBlock(a, owner) })
+		sets := "sets a blocking reference to a " + text.Code(r.owner.Kind)
+		p.Cause, p.Places = r.Target(), []plan.Place{{Path: r.Path, Line: r.Line, Note: "This " + sets + ", which needs " + kube.Describe([]kube.Permission{r.Permission}) + "."}}
+		p.Diagnosis = []string{blockingNeeds, "The code that runs as " + text.Code(account.Name()) + " " + sets + " at " + text.Place(r.Path, r.Line) + "."}
+		request, lacking := inquiry{env: env}.request(account, r.owner), r.lacking(account)
+		request.Needs[0].Near = r.Path
+		request.Except = slices.DeleteFunc(slices.Clone(account.Copies), func(a *rbac.Account) bool { return slices.Contains(lacking, a) })
 		if p = cure.Propose(env, account, request, p); len(p.Steps) == 0 {
 			p.Reason = plan.AlreadyRight // what cannot be granted here is no finding
 		}

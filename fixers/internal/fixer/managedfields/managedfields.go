@@ -10,6 +10,7 @@ import (
 
 	"github.com/fixperms/fixperms/fixers/internal/fixer"
 	"github.com/fixperms/fixperms/fixers/internal/fixer/managedfields/applies"
+	"github.com/fixperms/fixperms/fixers/internal/pods"
 	"github.com/fixperms/fixperms/fixers/internal/report"
 	"github.com/fixperms/fixperms/fixers/internal/text"
 	"github.com/fixperms/fixperms/fixers/plan"
@@ -91,11 +92,14 @@ func audit(env fixer.Env) []fixer.Failure {
 	}
 	add("manifests", func(env fixer.Env, p fixer.Proposal) fixer.Proposal {
 		p.Title = "Strip `managedFields` from committed manifests"
-		strip(&p, exports(env))
+		strip(&p, slices.DeleteFunc(exports(env), func(file export) bool { return !file.isShipped() }))
 		return p
 	})
 	_, flows := applies.Find(env.Repo.Tree)
 	for _, flow := range flows {
+		if flow.MayBeReplaced || pods.IsIncidental(flow.Apply.Path) {
+			continue
+		}
 		add(flowKey(flow), func(env fixer.Env, p fixer.Proposal) fixer.Proposal {
 			other := func(f applies.Flow) bool { return flowKey(f) != flowKey(flow) }
 			current := slices.DeleteFunc(slices.Clone(flows), other)

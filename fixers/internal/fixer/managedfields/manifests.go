@@ -1,12 +1,14 @@
 package managedfields
 
 import (
+	"path"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/fixperms/fixperms/fixers/internal/fixer"
 	"github.com/fixperms/fixperms/fixers/internal/install"
+	"github.com/fixperms/fixperms/fixers/internal/pods"
 	"github.com/fixperms/fixperms/fixers/internal/text"
 	"github.com/fixperms/fixperms/fixers/internal/yamldoc"
 	"github.com/fixperms/fixperms/fixers/plan"
@@ -19,6 +21,13 @@ type export struct {
 	path    string
 	install *install.Install
 	fields  []*yamldoc.Node
+}
+
+// isShipped reports whether users apply the file. Only a server-side apply is refused, so the field
+// does no harm in an example, in a tool's hidden folder, or in a saved answer that stands alone as JSON.
+func (e export) isShipped() bool {
+	hidden := strings.Contains("/"+e.path, "/.")
+	return !pods.IsIncidental(e.path) && !hidden && (!e.install.Loose || path.Ext(e.path) != ".json")
 }
 
 // listed tells the field from the schemas that describe it, without parsing them.

@@ -1,11 +1,13 @@
 package rbac
 
 import (
+	"path"
 	"slices"
 	"strings"
 
 	rbacv1 "k8s.io/api/rbac/v1"
 
+	"github.com/fixperms/fixperms/fixers/internal/build"
 	"github.com/fixperms/fixperms/fixers/internal/copies"
 	"github.com/fixperms/fixperms/fixers/internal/denial"
 	"github.com/fixperms/fixperms/fixers/internal/fixer"
@@ -33,7 +35,7 @@ func findDrift(env fixer.Env) []fixer.Failure {
 	for _, account := range copies.ReadOwn(env.Repo).Accounts() {
 		for _, member := range account.Copies {
 			source := account.GeneratedFrom(member)
-			if source == nil || member.Install().Standing != install.Live {
+			if source == nil || member.Install().Standing != install.Live || source != member && lagsOnPurpose(source, member) {
 				continue
 			}
 			for _, clusterWide := range []bool{true, false} {
@@ -45,6 +47,41 @@ func findDrift(env fixer.Env) []fixer.Failure {
 		}
 	}
 	return failures
+}
+
+// lagsOnPurpose reports whether a bundle or an all-in-one file is not meant to follow each change of
+// its source: people keep rules of their own in it, or it is made again for each release.
+func lagsOnPurpose(source, member *rbac.Account) bool {
+	in, given := member.Install(), kube.Unnamed(source.RulesInAnyMode())
+	for _, h := range source.Holdings {
+		given = append(given, markedOnly(h.Role)...)
+	}
+	own := member.RulesOf(func(h rbac.Holding) bool { return !h.Role.Builtin() && !h.Role.SinglePurpose() })
+	if slices.ContainsFunc(rbac.Resources(own), func(p kube.Permission) bool { return !rbac.Names(given, p) }) {
+		return true
+	}
+	name := path.Base(in.Path)
+	if in.ByOLM {
+		name = "bundle"
+	}
+	releases := func(file string) bool { return strings.Contains(strings.ToLower(path.Base(file)), "release") }
+	return len(in.Repo.Containing(releases, name)) > 0 || slices.ContainsFunc(build.Commands(in.Repo.Tree, name), func(c build.Command) bool {
+		return strings.Contains(strings.ToLower(c.Written), "release") && !strings.Contains(c.Text, "://")
+	})
+}
+
+// markedOnly returns what a role's markers give and its generated file lacks. A rule that the file
+// has and the install does not was taken out by an overlay, on purpose.
+func markedOnly(role *rbac.Role) []rbacv1.PolicyRule {
+	markers, generated := copies.SourceOf(role)
+	if !generated {
+		return nil
+	}
+	marked := markers.Rules(role.Model.Install.Repo.Tree)
+	if markers.List == nil {
+		return marked
+	}
+	return kube.Rules(rbac.Uncovered(rbac.ReadRules(markers.List), marked))
 }
 
 func (d drift) cause() string {
@@ -66,11 +103,7 @@ func (d drift) request(env fixer.Env, account *rbac.Account) grant.Request {
 		if h.ClusterWide != d.clusterWide || !h.ClusterWide && !h.AtHome() || h.Role.Builtin() || h.Role.SinglePurpose() {
 			continue
 		}
-		var marked []rbacv1.PolicyRule
-		if markers, generated := copies.SourceOf(h.Role); generated { // the role may lag behind them too
-			marked = markers.Rules(env.Repo.Tree)
-		}
-		for _, p := range kube.Permissions(slices.Concat(h.Role.Rules, marked)...) {
+		for _, p := range kube.Permissions(slices.Concat(h.Role.Rules, markedOnly(h.Role))...) {
 			from := "A marker"
 			if p.In(h.Role.Rules) {
 				from = text.Code(h.Role.Path())

@@ -17,5 +17,5 @@ var Fixer = fixer.Fixer{
 		return append(category.Recognize(r), labels.Recognize(r)...)
 	},
 	Infer:  category.Infer,
-	Audits: []fixer.Audit{{Name: "selectors", Find: labels.Audit}, {Name: "all-category", Find: category.Audit}},
+	Audits: []fixer.Audit{{Name: "selectors", Find: labels.Audit}, {Name: "all-category", Find: category.Audit, Choices: category.AuditCRDs}},
 }

@@ -35,6 +35,9 @@ type Site struct {
 	onTemplate bool
 }
 
+// IsDirect reports whether the owner's type is known where the reference is set, and not only in a caller.
+func (s Site) IsDirect() bool { return len(s.at.Stack()) == 1 }
+
 // Find lists the blocking references in the repository's Go code.
 func Find(files *tree.Tree) []Site {
 	scope := gocode.Of(files).Everywhere()

@@ -27,6 +27,8 @@ type Flow struct {
 	// Danger is a destructive call that runs only once the apply succeeds, and DangerCall its name.
 	Danger     Place
 	DangerCall string
+	// MayBeReplaced is set where a callback, which is not followed, gets the object before it is sent.
+	MayBeReplaced bool
 	// Edits clear the field. There are none where no variable holds the one object.
 	Edits []text.Edit
 	// Note is prose on what the edits do, or on what a person must do where there are none.
@@ -51,6 +53,9 @@ func Find(files *tree.Tree) (all []Place, flows []Flow) {
 		t := tracer{onPath: map[gocode.Value]bool{}}
 		for _, found := range t.trace(sent) {
 			flow := Flow{Read: found.read.Place(), Apply: apply.Place(), Function: found.read.Func().Name()}
+			flow.MayBeReplaced = sent.Variable() != nil && slices.ContainsFunc(callsWith(sent), func(call gocode.Call) bool {
+				return call.Function().Variable() != nil && apply.Func().Leads(call.Expr, apply.Expr)
+			})
 			if destroying, ok := danger(apply, found.calls); ok {
 				flow.Danger, flow.DangerCall = destroying.Place(), nameOf(destroying)
 			}

@@ -2,6 +2,8 @@ package category
 
 import (
 	"maps"
+	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -14,11 +16,18 @@ import (
 	"github.com/fixperms/fixperms/fixers/plan"
 )
 
-// Audit finds the repository's own CRDs in `all`, by API group, and the commands of `all` that a
-// tenant runs, by file.
-func Audit(env fixer.Env) []fixer.Failure { return append(auditCRDs(env), auditCommands(env)...) }
+// Audit finds the commands of `all` that a tenant runs, by file. Where there are any, the
+// repository's own CRDs in `all` break them too.
+func Audit(env fixer.Env) []fixer.Failure {
+	commands := auditCommands(env)
+	if len(commands) == 0 {
+		return nil
+	}
+	return append(AuditCRDs(env), commands...)
+}
 
-func auditCRDs(env fixer.Env) []fixer.Failure {
+// AuditCRDs finds the repository's own CRDs in `all`, by API group. A project puts them there on purpose.
+func AuditCRDs(env fixer.Env) []fixer.Failure {
 	crds := ownCRDs(env.Repo)
 	if isCollection(env.Repo, crds) {
 		return nil // they are copies, which their own projects must change
@@ -59,15 +68,18 @@ func wouldReturn(repo *install.Repo, group, all []definition) bool {
 	})
 }
 
-// usersMayList reports whether the repository adds the group's kinds to the stock user roles, as
-// OLM does for a bundle's. Being in `all` then breaks no tenant's command.
+var aggregation = regexp.MustCompile(`aggregate-to-|Aggregated?(?:Cluster)?Role`)
+
+// usersMayList reports whether the repository adds the group's kinds to the stock user roles, in
+// YAML or Go, or as OLM does for a bundle's. Being in `all` then breaks no tenant's command.
 func usersMayList(repo *install.Repo, group string) bool {
-	return slices.ContainsFunc(repo.Installs(), func(in *install.Install) bool {
-		return in.ByOLM && in.Mentions(group) || in.Standing == install.Live && slices.ContainsFunc(in.Files, func(name string) bool {
-			content := repo.Text(name)
-			return strings.Contains(content, "rbac.authorization.k8s.io/aggregate-to-") && strings.Contains(content, group)
-		})
-	})
+	isRole := func(name string) bool {
+		content := repo.Text(name)
+		return strings.Contains(content, "ClusterRole") && aggregation.MatchString(content)
+	}
+	inProduct := func(name string) bool { return !pods.IsIncidental(name) && path.Ext(name) != ".md" }
+	return slices.ContainsFunc(repo.Installs(), func(in *install.Install) bool { return in.ByOLM && in.Mentions(group) }) ||
+		slices.ContainsFunc(repo.Containing(inProduct, group), isRole)
 }
 
 func auditCommands(env fixer.Env) []fixer.Failure {

@@ -8,27 +8,65 @@ import (
 	"github.com/fixperms/fixperms/fixers/internal/install"
 	"github.com/fixperms/fixperms/fixers/internal/pods"
 	"github.com/fixperms/fixperms/fixers/internal/text"
+	"github.com/fixperms/fixperms/fixers/internal/tree"
 	"github.com/fixperms/fixperms/fixers/plan"
 )
 
 var auditedKinds = []string{service, budget, podMonitor, serviceMonitor}
 
+// Audit finds the selectors that would catch any scaffolded operator in the same namespace.
+func Audit(env fixer.Env) []fixer.Failure {
+	var failures []fixer.Failure
+	for _, product := range slices.Sorted(maps.Keys(scaffolded(env))) {
+		cause := "labels " + product
+		failures = append(failures, fixer.Failure{Key: cause, Propose: func(env fixer.Env) fixer.Proposal {
+			return narrowBroad(fixer.Proposal{Finding: plan.Finding{Cause: cause}, AllOrNothing: true}, withSource(scaffolded(env)[product]))
+		}})
+	}
+	return failures
+}
+
 // scaffolded returns the selectors that still are what a scaffold wrote, by product.
-func scaffolded(env fixer.Env, find func(*install.Install) []selection) map[string][]selection {
-	products := map[string][]selection{}
+func scaffolded(env fixer.Env) map[string][]selection {
+	var broad, narrowed []selection
 	for _, in := range env.Repo.Live() {
 		if !in.Mentions(scaffoldLabels...) || env.Hints.Install != "" && !isHinted(env, in) {
 			continue
 		}
 		for _, mode := range withModes(in, auditedKinds...) {
-			for _, s := range find(mode) {
-				if s.isScaffolded() && !s.looksElsewhere() && !pods.IsIncidental(s.object.Path) && !pods.CommentedOut(env.Repo, s.object.Path) {
-					products[s.product()] = append(products[s.product()], s)
+			for _, s := range selections(mode, auditedKinds...) {
+				switch {
+				case pods.IsIncidental(s.object.Path) || pods.IsIncidental(in.Path+"/"):
+				case !s.isScaffolded():
+					narrowed = append(narrowed, s)
+				case !s.looksElsewhere() && !s.mayBeAnothers() && !pods.CommentedOut(env.Repo, s.object.Path):
+					broad = append(broad, s)
 				}
 			}
 		}
 	}
+	products := map[string][]selection{}
+	for _, s := range broad {
+		// An overlay that narrows it is the project's own cure, and would get the edit too.
+		overlaid := func(other selection) bool {
+			return other.in.Overlays && s.sharesFile(other)
+		}
+		if !slices.ContainsFunc(narrowed, overlaid) {
+			products[s.product()] = append(products[s.product()], s)
+		}
+	}
+	for _, s := range broad {
+		// Where two products are built on one file, a label there would name the one as the other.
+		if slices.ContainsFunc(broad, func(other selection) bool { return s.sharesFile(other) && other.product() != s.product() }) {
+			delete(products, s.product())
+		}
+	}
 	return products
+}
+
+// sharesFile reports whether both selectors are made from the same written object.
+func (s selection) sharesFile(other selection) bool {
+	return other.kind == s.kind && other.object.Path == s.object.Path && other.object.WrittenName() == s.object.WrittenName()
 }
 
 // withSource drops the generated selectors whose fault no file that people keep has too. The next
@@ -40,46 +78,72 @@ func withSource(all []selection) []selection {
 	})
 }
 
-// Audit finds the selectors that would catch any scaffolded operator in the same namespace.
-func Audit(env fixer.Env) []fixer.Failure {
-	mutable := func(in *install.Install) []selection { return selections(in, auditedKinds...) }
-	return append(audit(env, "labels ", mutable, narrowBroad), audit(env, "olm-service ", olmServices, declineImmutable)...)
+// sharing says in prose why other operators may run beside the selection's pods. It is empty where
+// the install makes a namespace, or goes into one that is named after it.
+func (s selection) sharing() string {
+	in := s.targets[0].in
+	switch {
+	case in.ByOLM:
+		return "OLM installs the bundle beside other operators, as in `openshift-operators`."
+	case in.HasValues:
+		return "The chart goes into any namespace that its user picks, which other operators may share."
+	case in.Overlays && bundledAtRelease(in.Repo):
+		return "A bundle is built from these manifests, and OLM installs it beside other operators, as in `openshift-operators`."
+	case len(in.Objects("Namespace")) == 0 && !mentions(s.targets[0].object.Namespace(), s.product()):
+		return text.Sentence(in.String()) + " has no namespace of its own, so other operators may run beside it."
+	}
+	return ""
 }
 
-func audit(env fixer.Env, cause string, find func(*install.Install) []selection, answer func(fixer.Proposal, []selection) fixer.Proposal) []fixer.Failure {
-	var failures []fixer.Failure
-	for _, product := range slices.Sorted(maps.Keys(scaffolded(env, find))) {
-		failures = append(failures, fixer.Failure{Key: cause + product, Propose: func(env fixer.Env) fixer.Proposal {
-			p := fixer.Proposal{Finding: plan.Finding{Cause: cause + product}}
-			faulty := scaffolded(env, find)[product]
-			if len(faulty) > 0 && faulty[0].kind != deployment {
-				faulty = withSource(faulty)
-			}
-			if len(faulty) == 0 {
-				return p.Decline(plan.AlreadyRight)
-			}
-			return answer(p, faulty)
-		}})
-	}
-	return failures
+// bundledAtRelease reports whether the repository keeps the base of a bundle, and not the bundle.
+func bundledAtRelease(repo *install.Repo) bool {
+	bundles := slices.DeleteFunc(repo.Installs(), func(in *install.Install) bool { return !in.ByOLM || tree.IsTest(in.Path) })
+	return len(bundles) > 0 && !slices.ContainsFunc(bundles, func(in *install.Install) bool { return !tree.HasFolder(in.Path, "bases") })
+}
+
+// disagree reports whether a generated copy would get another label than its source, which the next
+// build would overwrite.
+func disagree(faulty []selection) bool {
+	return slices.ContainsFunc(faulty, func(s selection) bool {
+		want, _, _ := s.distinguishing()
+		return pods.Generated(s.in, s.object.Path) && !slices.ContainsFunc(faulty, func(source selection) bool {
+			got, _, _ := source.distinguishing()
+			return source.kind == s.kind && got == want && !source.in.HasValues && !pods.Generated(source.in, source.object.Path)
+		})
+	})
+}
+
+var consequences = map[string]string{
+	service:        "The Service then sends requests to their pods too.",
+	budget:         "The budget then counts their pods too, and can block their eviction.",
+	podMonitor:     "The monitor then scrapes their pods too.",
+	serviceMonitor: "The monitor then scrapes their Services too.",
 }
 
 func narrowBroad(p fixer.Proposal, faulty []selection) fixer.Proposal {
+	at := slices.IndexFunc(faulty, func(s selection) bool { return s.sharing() != "" })
+	if at < 0 || disagree(faulty) {
+		return p.Decline(plan.AlreadyRight)
+	}
 	p.Title = "Narrow the selectors that match other operators' pods"
 	p.Diagnosis = []string{
-		tooBroad(faulty[0]),
-		"In a shared namespace such as `openshift-operators`, a Service then sends requests to their pods, a monitor scrapes them, and a budget blocks their eviction. " +
-			"The workload's own selector is immutable, and stays as it is.",
+		tooBroad(faulty[at]),
+		faulty[at].sharing() + " " + consequences[faulty[at].kind] + " The workload's own selector is immutable, and stays as it is.",
 	}
+	p.Warnings = staysBroad(faulty[at])
 	return narrow(p, faulty)
 }
 
-func declineImmutable(p fixer.Proposal, faulty []selection) fixer.Proposal {
-	p.Title = "OLM's webhook Service for " + text.Code(faulty[0].in.Label(faulty[0].name)) + " would match other operators' pods"
-	for _, s := range faulty {
-		p.Copies = append(p.Copies, plan.Copy{Path: s.object.Path, Line: s.line(), Status: plan.Manual, Note: "Add a label that only this product has to the selector of " + s.String() + ", and to its pods."})
+// staysBroad warns of each Service that OLM makes from a scaffolded selector of the same product.
+func staysBroad(mended selection) []string {
+	var warnings []string
+	for _, in := range mended.in.Repo.Live() {
+		for _, s := range olmServices(in) {
+			if s.isScaffolded() && s.product() == mended.product() {
+				warnings = append(warnings, "OLM makes the Service for the bundle's webhooks from the selector of "+s.String()+" at "+s.place()+
+					". That one stays broad, because changing the selector breaks upgrades.")
+			}
+		}
 	}
-	p.Next = []string{upgradeNeeds(faulty[0])}
-	return p.Decline(plan.Unsafe, tooBroad(faulty[0]),
-		"OLM copies that selector into the Service for the bundle's webhooks. It is immutable, so changing it breaks upgrades, and an audit leaves that choice to you.")
+	return warnings
 }

@@ -25,3 +25,9 @@ func (s labelSet) looksElsewhere() bool {
 	elsewhere := func(name string) bool { return name != s.object.Namespace() }
 	return namespaces.Get("any").Value() == "true" || slices.ContainsFunc(namespaces.Get("matchNames").Strings(), elsewhere)
 }
+
+// mayBeAnothers reports whether a selector that is applied apart from its targets is named after
+// something else than they are, as a monitor of a dependency's operator is.
+func (s selection) mayBeAnothers() bool {
+	return s.in != s.targets[0].in && stem(s.name) != "" && !mentions(s.name, s.product())
+}

@@ -39,6 +39,9 @@ func ownName(target labelSet) string {
 	if before, _, _ := strings.Cut(name, "-controller-manager"); stem(before) != "" {
 		name = before
 	}
+	if half := name[:len(name)/2]; name == half+"-"+half { // a kustomization's prefix repeats it
+		name = half
+	}
 	repo := target.in.Repo
 	if stem(name) == "" || !names.Parse(name).Literal() {
 		module := majorVersion.ReplaceAllString(modfile.ModulePath([]byte(repo.Text("go.mod"))), "")
@@ -97,5 +100,10 @@ func (s labelSet) spellsOut(l label) bool {
 		return false
 	}
 	written := s.sources[0].Get(l.key)
+	if written == nil && s.in.HasValues { // a named template gives it
+		return slices.ContainsFunc(s.in.Files, func(name string) bool {
+			return path.Ext(name) == ".tpl" && slices.Contains(strings.Split(strings.ReplaceAll(s.in.Repo.Text(name), "\r", ""), "\n"), l.key+": "+l.value)
+		})
+	}
 	return written.Value() == l.value && written.Block() == s.sources[0].Block()
 }
