@@ -74,7 +74,7 @@ func serve(ctx context.Context, settings config.Server, log *slog.Logger, engine
 
 // newBudget takes MiB, where 0 stands for the default.
 func newBudget(size int) *memory.Budget {
-	const planning = 256 << 20 // for the engine and its renderer
+	const planning = 256 << 20 // for the engine and its renderer, unless they ask for more
 	return memory.NewBudget(int64(cmp.Or(size, config.DefaultMemoryBudget))<<20, planning)
 }
 

@@ -14,8 +14,9 @@ import (
 
 // Needs lists, for each account, what its Go code needs and where, what is missing, and what is
 // granted and was not seen in use. It plans no change.
-func Needs(ctx context.Context, files fs.FS, policy plan.Policy) (*plan.Needs, error) {
-	repo, err := open(ctx, files, policy)
+func Needs(ctx context.Context, files fs.FS, policy plan.Policy) (_ *plan.Needs, err error) {
+	defer stopped(ctx, &err)
+	repo, err := open(ctx, files, plan.Options{Policy: policy})
 	if err != nil {
 		return nil, err
 	}

@@ -19,7 +19,7 @@ import (
 // Review compares two states of a repository. It lists the permissions that accounts gain and
 // lose, and plans on head the cure of what the audits find there and not in base.
 func Review(ctx context.Context, base, head fs.FS, opts plan.Options) (*plan.Review, error) {
-	before, err := open(ctx, base, opts.Policy)
+	before, err := open(ctx, base, opts)
 	if err != nil {
 		return nil, err
 	}

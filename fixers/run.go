@@ -11,8 +11,10 @@ import (
 
 	"github.com/fixperms/fixperms/fixers/internal/check"
 	"github.com/fixperms/fixperms/fixers/internal/fixer"
+	"github.com/fixperms/fixperms/fixers/internal/gocode"
 	"github.com/fixperms/fixperms/fixers/internal/install"
 	"github.com/fixperms/fixperms/fixers/internal/kube"
+	"github.com/fixperms/fixperms/fixers/internal/memory"
 	"github.com/fixperms/fixperms/fixers/internal/project"
 	"github.com/fixperms/fixperms/fixers/internal/text"
 	"github.com/fixperms/fixperms/fixers/internal/tree"
@@ -41,8 +43,9 @@ func rolesFirst(a, b task) int {
 }
 
 // run deals with the tasks one after another, each on the files as the earlier ones left them.
-func run(ctx context.Context, files fs.FS, opts plan.Options, find func(fixer.Env) ([]task, error)) (*plan.Plan, error) {
-	original, err := open(ctx, files, opts.Policy)
+func run(ctx context.Context, files fs.FS, opts plan.Options, find func(fixer.Env) ([]task, error)) (_ *plan.Plan, err error) {
+	defer stopped(ctx, &err)
+	original, err := open(ctx, files, opts)
 	if err != nil {
 		return nil, err
 	}
@@ -70,12 +73,22 @@ func run(ctx context.Context, files fs.FS, opts plan.Options, find func(fixer.En
 		changes[i].Program = slices.Contains(p.programs, changes[i].Path)
 	}
 	result := &plan.Plan{Findings: p.findings, Changes: changes, Skipped: p.repo.Skipped(), Suppressed: p.suppressed}
-	project.Follow(original, result, opts)
+	if project.Follow(original, result, opts); ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
 	return result, nil
 }
 
-func open(ctx context.Context, files fs.FS, policy plan.Policy) (*install.Repo, error) {
-	repo, err := install.Open(ctx, files, policy)
+// stopped is deferred. Files read as empty once the context has ended, so that the work ends soon.
+// An offset from before then lies outside its file, and the panic that follows is no fault.
+func stopped(ctx context.Context, err *error) {
+	if ctx.Err() != nil && recover() != nil {
+		*err = ctx.Err()
+	}
+}
+
+func open(ctx context.Context, files fs.FS, opts plan.Options) (*install.Repo, error) {
+	repo, err := install.Open(memory.With(ctx, opts.Reserve), files, opts.Policy)
 	if errors.Is(err, tree.ErrTooManyFiles) {
 		err = fmt.Errorf("%w: %w", ErrLimit, err)
 	}
@@ -131,6 +144,9 @@ func (p *planner) take(t *task) {
 		return
 	}
 	t.createsRole = slices.ContainsFunc(proposal.Steps, func(s fixer.Step) bool { return slices.Contains(s.Creates, "ClusterRoleBinding") })
+	if len(proposal.Steps) > 0 && gocode.TimedOut(p.repo.Tree) {
+		proposal.Checks = append(proposal.Checks, plan.Check{Status: plan.Unverified, What: "The analysis of the Go code ran out of time, so the code may need more than this."})
+	}
 	result := check.Settle(p.repo, proposal)
 	if proposal.AllOrNothing && slices.ContainsFunc(result.Finding.Copies, func(c plan.Copy) bool { return c.Status == plan.Manual }) {
 		return

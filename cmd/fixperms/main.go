@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -33,7 +34,12 @@ func main() {
 	fixers.Init()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
-	os.Exit(execute(ctx, newRootCommand()))
+	// Most runs are over before collecting garbage would pay. These pages are never touched, so they
+	// take no memory, and only put off the first collections.
+	ballast := make([]byte, 32<<20)
+	status := execute(ctx, newRootCommand())
+	runtime.KeepAlive(ballast)
+	os.Exit(status)
 }
 
 func newRootCommand() *cobra.Command {

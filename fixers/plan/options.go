@@ -14,6 +14,10 @@ type Options struct {
 	// Base is an earlier state of the files, if the changes will be merged along with all that has
 	// happened since. A chart's version that has been raised since is not raised again.
 	Base fs.FS
+	// Reserve, if set, is told of memory that the plan is about to take and may hold to its end: in
+	// this process, or for a renderer in a child. To refuse, it ends the plan's context. It must be
+	// safe for concurrent use.
+	Reserve func(bytes int64, forRenderer bool)
 }
 
 // Hints settle what the evidence leaves open.

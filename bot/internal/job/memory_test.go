@@ -10,6 +10,7 @@ import (
 
 	"github.com/fixperms/fixperms/bot/internal/memory"
 	"github.com/fixperms/fixperms/bot/internal/standin"
+	"github.com/fixperms/fixperms/bot/internal/toy"
 )
 
 var twoMiB = standin.Files{"large.txt": strings.Repeat("x", 2<<20)}
@@ -61,4 +62,25 @@ func TestARepositoryPastTheWholeBudgetIsRefused(t *testing.T) {
 	w := newWorld(t, twoMiB)
 	w.runner.Memory = memory.NewBudget(2<<20, 1<<20)
 	w.has(w.command(w.report("denied: pods"), "/fix-perms"), "`memory-budget` of 2 MiB")
+}
+
+func TestWhatAPlanReservesCountsAgainstTheBudget(t *testing.T) {
+	w := newWorld(t, standin.Files{})
+	w.runner.Memory = memory.NewBudget(3<<20, 1<<20)
+	other := w.runner.Memory.Lease()
+	if err := other.Begin(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	waits := 0
+	w.runner.Log = slog.New(slog.NewTextHandler(onMessage{"waits for memory", func() { waits++; other.Release() }}, nil))
+	w.fix("denied: " + toy.Hungry)
+	if w.wantPulls(1); waits != 1 {
+		t.Errorf("the job waited %d times", waits)
+	}
+}
+
+func TestAPlanPastTheWholeBudgetIsRefused(t *testing.T) {
+	w := newWorld(t, standin.Files{})
+	w.runner.Memory = memory.NewBudget(2<<20, 1<<20)
+	w.has(w.command(w.report("denied: "+toy.Hungry), "/fix-perms"), "`memory-budget` of 2 MiB")
 }

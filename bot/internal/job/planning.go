@@ -81,9 +81,9 @@ type planned struct {
 func (j *job) plan(ctx context.Context, files fs.FS, in inputs, skip ...string) (planned, error) {
 	options := plan.Options{Policy: j.settings.Policy, Hints: in.hints, Skip: skip, Issue: in.cites, Base: in.since}
 	if in.before != nil {
-		review, err := j.Engine.Review(ctx, in.before, files, options)
+		review, err := j.compare(ctx, in.before, files, options)
 		if err != nil {
-			return planned{}, engineError(ctx, err)
+			return planned{}, err
 		}
 		return planned{Plan: review.Plan, skipped: skip}, nil
 	}
@@ -91,8 +91,22 @@ func (j *job) plan(ctx context.Context, files fs.FS, in inputs, skip ...string) 
 	if in.isAudit() {
 		run, texts = j.Engine.Audit, in.audits
 	}
-	p, err := run(ctx, files, texts, options)
-	return planned{Plan: p, skipped: skip}, engineError(ctx, err)
+	p := planned{skipped: skip}
+	err := j.remote.Memory.Plan(ctx, func(ctx context.Context, reserve func(int64, bool)) (err error) {
+		options.Reserve = reserve
+		p.Plan, err = run(ctx, files, texts, options)
+		return engineError(ctx, err)
+	})
+	return p, err
+}
+
+func (j *job) compare(ctx context.Context, base, head fs.FS, options plan.Options) (review *plan.Review, err error) {
+	err = j.remote.Memory.Plan(ctx, func(ctx context.Context, reserve func(int64, bool)) (err error) {
+		options.Reserve = reserve
+		review, err = j.Engine.Review(ctx, base, head, options)
+		return engineError(ctx, err)
+	})
+	return review, err
 }
 
 // engineError is final, since the engine is deterministic, unless it was stopped.

@@ -121,9 +121,9 @@ func (j *job) judgeOnce(ctx context.Context, check *gh.CheckRun) (gh.Verdict, er
 	if err != nil {
 		return gh.Verdict{}, err
 	}
-	review, err := j.Engine.Review(ctx, before, head, plan.Options{Policy: j.settings.Policy})
+	review, err := j.compare(ctx, before, head, plan.Options{Policy: j.settings.Policy})
 	if err != nil {
-		return gh.Verdict{}, engineError(ctx, err)
+		return gh.Verdict{}, err
 	}
 	return j.verdictOn(on, review), nil
 }

@@ -1,12 +1,13 @@
 // Package memory shares one budget among the jobs of a process.
 //
-// A job learns how much it needs only as it clones. One that finds too little left gives back all
-// that it holds, and starts again once more is free. So no job waits while it holds any.
+// A job learns how much it needs only as it clones and plans. One that finds too little left gives
+// back all that it holds, and starts again once more is free. So no job waits while it holds any.
 package memory
 
 import (
 	"context"
 	"errors"
+	"sync"
 
 	"golang.org/x/sync/semaphore"
 
@@ -22,11 +23,15 @@ type Budget struct {
 	free  *semaphore.Weighted
 	// overhead is what a job is taken to need besides its commits.
 	overhead int64
+
+	mu sync.Mutex
+	// softLimit is Go's own while no renderer runs, and renderers what those may allocate.
+	softLimit, renderers int64
 }
 
 // NewBudget returns a budget in which each job that clones counts overhead bytes more than its commits.
 func NewBudget(total, overhead int64) *Budget {
-	return &Budget{total, semaphore.NewWeighted(total), overhead}
+	return &Budget{total: total, free: semaphore.NewWeighted(total), overhead: overhead}
 }
 
 // A Lease is one job's share. It is not safe for concurrent use.

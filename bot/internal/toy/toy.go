@@ -33,6 +33,7 @@ const (
 	Context   = "context"  // is declined unless its report also names a pod
 	Panic     = "panic"
 	TooBig    = "toobig"
+	Hungry    = "hungry" // reserves 2 MiB for a renderer
 )
 
 // Engine is the toy engine.
@@ -108,6 +109,9 @@ func (Engine) Fix(_ context.Context, files fs.FS, reports []string, options plan
 	for i, report := range reports {
 		for _, match := range denial.FindAllStringSubmatch(report, -1) {
 			cause := match[1]
+			if cause == Hungry {
+				options.Reserve(2<<20, true)
+			}
 			switch {
 			case cause == Panic:
 				panic("the toy engine was told to")

@@ -67,9 +67,9 @@ func Commands(files *tree.Tree, needles ...string) []Command {
 // kustomized holds the files and folders that a build writes with kustomize.
 type kustomized map[string]bool
 
-// Kustomizes reports whether a command writes the file or folder with kustomize.
+// Kustomizes reports whether a command writes the file or folder with kustomize. No fix changes that.
 func Kustomizes(files *tree.Tree, output string) bool {
-	return tree.Memo(files, "Makefile", func(context.Context, *tree.Tree) kustomized {
+	return tree.Once(files, func(context.Context, *tree.Tree) kustomized {
 		outputs := kustomized{}
 		for _, c := range Commands(files, "kustomize", "KUSTOMIZE", " build ") {
 			if strings.Contains(strings.ToLower(c.Text), "kustomize") {

@@ -84,7 +84,7 @@ func programsOf(survey *copies.Survey, member *rbac.Account) []*Program {
 			}
 			key := invocation{folder, copies.ProgramOf(container).Words}
 			if a.programs[key] == nil {
-				// The error is the context's, which ends the whole plan.
+				// The error ends the whole plan, or is the time limit, which the plan names.
 				result, _ := needs.Of(survey.Repo.Code(), folder, strings.Fields(key.subcommands), a.known)
 				a.programs[key] = &Program{folder, result}
 			}

@@ -98,6 +98,7 @@ func (f *Func) checked() *body {
 		return f.body
 	}
 	p := f.Package
+	defer p.code.Timed()()
 	alone := types.NewPackage(p.Path, f.File.AST.Name.Name)
 	mentioned := map[string]bool{".": true}
 	var local []*ast.GenDecl

@@ -10,7 +10,10 @@ import (
 	"context"
 	"go/token"
 	"go/types"
+	"maps"
+	"path"
 	"runtime"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 
@@ -18,16 +21,16 @@ import (
 	"github.com/fixperms/fixperms/fixers/internal/tree"
 )
 
-// MaxSource is the most bytes of Go that are parsed for one repository. Later packages are opaque.
-const MaxSource = 16 << 20
-
 // Code is a repository's Go code. It is not safe for concurrent use.
 type Code struct {
 	ctx     context.Context
 	files   *tree.Tree
 	fset    *token.FileSet
 	modules []module
-	parsed  int // bytes
+	meter   *meter
+	edited  bool
+	parsed  int // bytes of source
+	bytes   int // of memory
 
 	packages   map[string]*Package // by import path
 	folders    map[string]*Package // the repository's own
@@ -37,17 +40,20 @@ type Code struct {
 	everywhere *Scope
 }
 
-// Open reads nothing yet. Once the context ends, every answer is cut short, and Err says so.
-func Open(ctx context.Context, files *tree.Tree) *Code {
+// open reads nothing yet.
+func open(_ context.Context, files *tree.Tree) *Code {
+	m := tree.Once(files, newMeter)
+	edited := slices.ContainsFunc(slices.Collect(maps.Keys(files.Edited())), func(name string) bool { return path.Ext(name) == ".go" })
 	return &Code{
-		ctx: ctx, files: files, fset: token.NewFileSet(),
+		ctx: m.ctx, meter: m, edited: edited, files: files, fset: token.NewFileSet(),
 		packages: map[string]*Package{}, folders: map[string]*Package{},
 		funcs: map[types.Object]*Func{}, paths: map[step]*step{}, sizes: map[string]int{},
 	}
 }
 
-// Of returns the code of a tree, which all who ask share. Its context is the tree's.
-func Of(files *tree.Tree) *Code { return tree.Memo(files, ".go", Open) }
+// Of returns the code of a tree, which all who ask share. Once the tree's context ends or the time is
+// up, every answer is cut short, and Err says so.
+func Of(files *tree.Tree) *Code { return tree.Memo(files, ".go", open) }
 
 // Files returns the tree that the code is read from.
 func (c *Code) Files() *tree.Tree { return c.files }

@@ -22,7 +22,7 @@ func open(tb testing.TB, files ...string) *gocode.Code {
 	if err != nil {
 		tb.Fatal(err)
 	}
-	return gocode.Open(tb.Context(), listed)
+	return gocode.Of(listed)
 }
 
 // shown lists what the calls of show are given.
@@ -92,6 +92,7 @@ func TestWhatIsLeftOutIsReported(t *testing.T) {
 		"nest too deeply": "type T0 int\n" + types.String() + "func f() { show(1) }",
 		"too deeply":      "func f() {\nconst c0 = \"a\"\n" + constants.String() + "show(c60) }",
 		"past the limit":  "func f() { show(1) }" + strings.Repeat("\n", gocode.MaxSource),
+		"MiB of memory":   "func f() { show(" + strings.Repeat("1,", 1<<21) + ") }",
 	} {
 		code := open(t, "bad/p.go", "package p\n"+source, "good/p.go", "package p\nfunc f() { show(\"a\") }")
 		got, skipped := shown(code), code.Files().Skipped()

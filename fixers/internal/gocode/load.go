@@ -35,8 +35,9 @@ type Package struct {
 // A source is a file on its way to being parsed.
 type source struct {
 	*gosrc.File
-	uses usage
-	err  error
+	parsed string // what of its text is worth parsing
+	uses   usage
+	err    error
 }
 
 // Own reports whether the package is read from the repository's source.
@@ -50,6 +51,7 @@ func (c *Code) Package(importPath string) *Package { return c.packages[importPat
 
 // Load returns the packages in the folders, having loaded all that they import.
 func (c *Code) Load(folders ...string) []*Package {
+	defer c.Timed()()
 	var wanted, fresh []*Package
 	for _, folder := range folders {
 		wanted = append(wanted, c.inFolder(folder, &fresh))
@@ -81,21 +83,17 @@ func (c *Code) inFolder(folder string, fresh *[]*Package) *Package {
 		p.Path = "./" + folder // two modules have one path
 	}
 	c.folders[folder], c.packages[p.Path], *fresh = p, p, append(*fresh, p)
-	size := 0
 	for _, name := range c.builtFiles(folder) {
 		content := c.files.Text(name)
 		if header, _, _ := strings.Cut(content, "\npackage "); strings.Contains(header, "-gen") && clientGenerator.MatchString(header) {
 			p.sources, p.kubernetes = nil, true
 			return p
 		}
-		size += len(content)
-		p.sources = append(p.sources, &source{File: &gosrc.File{Path: name, Text: content}})
+		p.sources = append(p.sources, &source{File: &gosrc.File{Path: name, Text: content}, parsed: withoutCopying(name, content)})
 	}
-	if c.parsed+size > MaxSource {
-		c.files.Skip(folder, fmt.Sprintf("Its Go code lies past the limit of %d MiB for one repository.", MaxSource>>20))
-		p.sources, size = nil, 0
+	if !c.admit(p) {
+		p.sources = nil
 	}
-	c.parsed += size
 	return p
 }
 
@@ -105,7 +103,7 @@ func (c *Code) library(importPath string, fresh *[]*Package) *Package {
 	}
 	p := &Package{Path: importPath, code: c, kubernetes: strings.Contains(importPath, "k8s.io/") || strings.Contains(importPath, "/client")}
 	if content, ok := decls.Source(importPath); ok {
-		p.sources = []*source{{File: &gosrc.File{Path: importPath, Text: content}}}
+		p.sources = []*source{{File: &gosrc.File{Path: importPath, Text: content}, parsed: content}}
 	}
 	c.packages[importPath], *fresh = p, append(*fresh, p)
 	return p
@@ -117,7 +115,7 @@ func (c *Code) parse(packages []*Package) {
 		all = append(all, p.sources...)
 	}
 	inParallel(c.ctx, all, func(s *source) {
-		if s.AST, s.err = parser.ParseFile(c.fset, s.Path, withoutCopying(s.Path, s.Text), parser.SkipObjectResolution); s.err == nil {
+		if s.AST, s.err = parser.ParseFile(c.fset, s.Path, s.parsed, parser.SkipObjectResolution); s.err == nil {
 			s.uses = usageOf(s.AST)
 		}
 	})

@@ -40,6 +40,7 @@ func (c *Code) WholeProgram(folder string, arguments ...string) *Scope {
 }
 
 func (c *Code) program(r *reach, folder string, arguments []string) *Scope {
+	defer c.Timed()()
 	scope := c.newScope()
 	linked := c.Load(folder)[0].linked()
 	scope.reach = r

@@ -55,6 +55,7 @@ func (s *Scope) Mentioning(needles ...string) []*Func {
 	if known, ok := s.mentions[key]; ok {
 		return known
 	}
+	defer s.code.Timed()()
 	var found []*Func
 	for _, f := range s.candidates(needles) {
 		written := f.File.Source(f.Node)

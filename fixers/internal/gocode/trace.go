@@ -34,11 +34,12 @@ func (v Value) SourcesUntil(enough func(Value) bool) []Value {
 
 // nest begins a trace, whose steps count towards any that is under way. It returns the function that ends it.
 func (s *Scope) nest() func() {
-	if s.nesting == 0 {
-		s.stepsAtTop = s.steps
+	if s.nesting++; s.nesting > 1 {
+		return func() { s.nesting-- }
 	}
-	s.nesting++
-	return func() { s.nesting-- }
+	s.stepsAtTop = s.steps
+	end := s.code.Timed()
+	return func() { s.nesting--; end() }
 }
 
 // afresh gives work whose answer is kept a budget of its own. It returns the function that ends it.
@@ -84,14 +85,14 @@ func (t *tracer) lose(v Value) {
 
 func (t *tracer) isSpent() bool {
 	t.steps++
-	if t.steps%1024 == 0 && t.code.Err() != nil {
+	if t.code.Err() != nil {
 		t.steps = mostStepsInAll
 	}
 	return t.steps-t.stepsAtTop > mostSteps || t.steps >= mostStepsInAll || t.nesting > deepestNesting
 }
 
 // Spent reports whether the scope has done all the work that it may. Traces are lost from then on.
-func (s *Scope) Spent() bool { return s.steps >= mostStepsInAll }
+func (s *Scope) Spent() bool { return s.steps >= mostStepsInAll || s.code.Err() != nil }
 
 // follow traces another expression of v's function for the same part.
 func (t *tracer) follow(v Value, expr ast.Expr, steps ...step) {

@@ -153,7 +153,7 @@ func (chartLayout) read(i *Install) *content {
 		}
 		seen := map[string]int{}
 		output := strings.ReplaceAll(result.Files[inChart], "\n---", "\n---\n") // Helm splits there whatever follows
-		for _, object := range objectsIn(yamldoc.Split(name, output)) {
+		for _, object := range objectsIn(i.Repo.unbounded.Charge(yamldoc.Split(name, output))) {
 			object.rendered, object.written = true, likelySources(written, object.Kind, seen[object.Kind])
 			seen[object.Kind]++
 			loaded.objects = append(loaded.objects, object)

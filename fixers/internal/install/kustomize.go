@@ -32,7 +32,7 @@ func (kustomizeLayout) read(i *Install) *content {
 	last := Once(i.Repo.original.Same(i), func(*Install) *lastBuild { return &lastBuild{} })
 	if !maps.Equal(last.files, files) {
 		result, err := i.render(render.Request{Kustomization: i.Path, Files: files})
-		*last = lastBuild{files, yamldoc.Split(i.Path, result.Files[""]), err}
+		*last = lastBuild{files, i.Repo.unbounded.Charge(yamldoc.Split(i.Path, result.Files[""])), err}
 	}
 	if last.err != nil {
 		structure.renderErr = last.err

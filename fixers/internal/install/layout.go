@@ -41,9 +41,7 @@ func discover(r *Repo) []*recipe {
 	recipes, taken := []*recipe{}, map[string]bool{}
 	for _, l := range layouts() {
 		for _, found := range l.find(r, taken) {
-			if found.layout, found.Traits = l, l.traits(); found.Renders {
-				r.renderer.Prepare()
-			}
+			found.layout, found.Traits = l, l.traits()
 			for i, name := range found.Files {
 				found.Files[i] = r.Real(name)
 			}

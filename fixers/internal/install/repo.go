@@ -4,6 +4,7 @@ package install
 import (
 	"context"
 	"io/fs"
+	"math"
 	"path"
 	"slices"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/fixperms/fixperms/fixers/internal/gocode"
 	"github.com/fixperms/fixperms/fixers/internal/kube"
 	"github.com/fixperms/fixperms/fixers/internal/markers"
+	"github.com/fixperms/fixperms/fixers/internal/memory"
 	"github.com/fixperms/fixperms/fixers/internal/render"
 	"github.com/fixperms/fixperms/fixers/internal/text"
 	"github.com/fixperms/fixperms/fixers/internal/tree"
@@ -19,7 +21,7 @@ import (
 	"github.com/fixperms/fixperms/fixers/plan"
 )
 
-// maxNodes bounds the YAML nodes that are parsed of one repository, which cost about 200 bytes each.
+// maxNodes bounds the YAML nodes that are parsed of one repository.
 const maxNodes = 1_000_000
 
 // A Repo is a repository's files and installs, with some edits made. It is not safe for concurrent use.
@@ -33,6 +35,7 @@ type Repo struct {
 // shared is what does not depend on edits, or is cached by content.
 type shared struct {
 	budget     yamldoc.Budget
+	unbounded  yamldoc.Budget // for what is edited or rendered
 	policy     plan.Policy
 	original   *Repo
 	renderer   *render.Renderer
@@ -56,10 +59,18 @@ func Open(ctx context.Context, files fs.FS, policy plan.Policy) (*Repo, error) {
 		return nil, err
 	}
 	r := &Repo{Tree: listed, installs: map[*recipe]*Install{}, derived: memo{}}
+	reserve := func(bytes int) error { return memory.Reserve(ctx, bytes) }
 	r.shared = &shared{
-		budget: yamldoc.Budget{Nodes: maxNodes}, policy: policy, original: r, renderer: render.New(ctx),
+		budget: yamldoc.Budget{Nodes: maxNodes, Reserve: reserve}, unbounded: yamldoc.Budget{Nodes: math.MaxInt, Reserve: reserve},
+		policy: policy, original: r, renderer: render.New(ctx),
 		docs: map[fileVersion][]*yamldoc.Doc{}, slimmed: map[fileVersion]string{},
 		contents: map[recipeVersion]*content{}, variants: map[variantKey]*recipe{},
+	}
+	has := func(bases ...string) bool {
+		return slices.ContainsFunc(r.Paths(), func(name string) bool { return slices.Contains(bases, path.Base(name)) })
+	}
+	if kustomizes := has(kustomizationNames...); kustomizes || has("Chart.yaml") {
+		r.renderer.Prepare(kustomizes)
 	}
 	return r, nil
 }
@@ -129,6 +140,8 @@ func (r *Repo) Docs(name string) []*yamldoc.Doc {
 		docs = r.split(name, r.Keep(name))
 		if r.docs[version] = docs; version.edited == "" {
 			r.budget.Charge(docs)
+		} else {
+			r.unbounded.Charge(docs)
 		}
 	}
 	return docs

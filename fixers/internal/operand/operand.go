@@ -33,6 +33,7 @@ func Of(files *tree.Tree) *Survey {
 }
 
 func read(code *gocode.Code) *Survey {
+	defer code.Timed()()
 	m := &machine{
 		code: code, scope: code.Everywhere(), builders: map[*gocode.Func]bool{}, entered: map[*gocode.Func]bool{},
 		reassigned: map[*types.Var]bool{}, sightings: map[*Site]*sighting{}, doubts: map[*Site]string{},

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"os"
 	"runtime/debug"
+	"strconv"
 	"sync/atomic"
 	"time"
 )
@@ -18,13 +19,18 @@ var serving atomic.Bool
 // ServeIfChild answers requests and exits in a child process. In any other it returns at once.
 func ServeIfChild() {
 	serving.Store(true)
-	if len(os.Args) != 2 || os.Args[1] != childArgument {
+	if len(os.Args) != 4 || os.Args[1] != childArgument {
 		return
 	}
-	if err := limitMemory(MaxMemory); err != nil {
+	bytes, err := strconv.ParseUint(os.Args[2], 10, 32)
+	if err != nil || limitMemory(bytes*raceFactor) != nil {
 		os.Exit(1)
 	}
-	debug.SetMemoryLimit(MaxMemory / 2)
+	debug.SetMemoryLimit(int64(bytes) * 3 / 4)
+	debug.SetGCPercent(400) // the limit is what matters
+	if os.Args[3] == "true" {
+		prepareKustomize()
+	}
 	http.DefaultTransport = refusingTransport{}
 	requests, responses := gob.NewDecoder(os.Stdin), gob.NewEncoder(os.Stdout)
 	os.Stdout = os.Stderr // a library's prints must not reach the pipe
@@ -50,11 +56,7 @@ func answer(request Request) response {
 	if err != nil {
 		return response{Err: err.Error()}
 	}
-	size := 0
-	for _, output := range result.Files {
-		size += len(output)
-	}
-	if size > maxOutput {
+	if result.size() > maxOutput {
 		return response{Err: fmt.Sprintf("the output is larger than the limit of %d MiB", maxOutput>>20)}
 	}
 	return response{Result: result}

@@ -12,7 +12,10 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"strconv"
 	"time"
+
+	"github.com/fixperms/fixperms/fixers/internal/memory"
 )
 
 const (
@@ -21,8 +24,10 @@ const (
 	// MaxTotalTime bounds all the renders of one Renderer.
 	MaxTotalTime = 20 * time.Second
 	// MaxMemory bounds, in bytes, what the child process may allocate.
-	MaxMemory = 1 << 30
-	maxOutput = 32 << 20
+	MaxMemory = 512 << 20
+	// usualMemory is the bound of the first child. Few renders pass it, and only then is more reserved.
+	usualMemory = 96 << 20
+	maxOutput   = 32 << 20
 
 	childArgument = "--fixperms-render-child"
 )
@@ -47,6 +52,13 @@ type Result struct {
 	Failed map[string]string
 }
 
+func (r Result) size() (bytes int) {
+	for _, output := range r.Files {
+		bytes += len(output)
+	}
+	return bytes
+}
+
 type response struct {
 	Result Result
 	Err    string
@@ -57,6 +69,9 @@ type Renderer struct {
 	ctx   context.Context
 	child *child
 	spent time.Duration
+	// memory is what a child may allocate, and reserved what the caller has been told of.
+	memory, reserved int
+	kustomizes       bool
 }
 
 type child struct {
@@ -66,7 +81,7 @@ type child struct {
 }
 
 // New returns a Renderer whose child ends with the context, or at Close.
-func New(ctx context.Context) *Renderer { return &Renderer{ctx: ctx} }
+func New(ctx context.Context) *Renderer { return &Renderer{ctx: ctx, memory: usualMemory} }
 
 // Render returns the request's output.
 func (r *Renderer) Render(request Request) (Result, error) {
@@ -92,16 +107,23 @@ func (r *Renderer) Render(request Request) (Result, error) {
 	switch {
 	case !inTime:
 		return Result{}, fmt.Errorf("%w at its time limit of %v", ErrLimit, allowed.Round(time.Second))
+	case err != nil && r.memory < MaxMemory && r.ctx.Err() == nil:
+		r.memory = MaxMemory
+		return r.Render(request)
 	case err != nil:
 		return Result{}, fmt.Errorf("%w: it crashed, or passed its memory limit of %d MiB", ErrLimit, MaxMemory>>20)
 	case answer.Err != "":
 		return Result{}, errors.New(answer.Err)
 	}
-	return answer.Result, nil
+	return answer.Result, memory.Reserve(r.ctx, answer.Result.size())
 }
 
-// Prepare starts the child ahead of its first request. Render reports any failure.
-func (r *Renderer) Prepare() { _ = r.start() }
+// Prepare starts the child ahead of its first request, and has it get ready for kustomizations if
+// there are any. Render reports any failure.
+func (r *Renderer) Prepare(kustomizes bool) {
+	r.kustomizes = kustomizes
+	_ = r.start()
+}
 
 func (r *Renderer) start() error {
 	if r.child != nil {
@@ -114,7 +136,11 @@ func (r *Renderer) start() error {
 	if err != nil {
 		return err
 	}
-	process := exec.CommandContext(r.ctx, self, childArgument)
+	if err := memory.ReserveForRenderer(r.ctx, r.memory-r.reserved); err != nil {
+		return err
+	}
+	r.reserved = r.memory
+	process := exec.CommandContext(r.ctx, self, childArgument, strconv.Itoa(r.memory), strconv.FormatBool(r.kustomizes))
 	process.Env, process.Dir = []string{}, "/" // no PATH, so kustomize finds no git
 	var in io.Writer
 	var out io.Reader

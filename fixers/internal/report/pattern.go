@@ -5,28 +5,40 @@ import (
 	"regexp/syntax"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // A Pattern matches a message wherever its lines were wrapped, even inside a word.
 type Pattern struct {
-	re     *regexp.Regexp
-	parsed *syntax.Regexp
+	expression string
+	// Both are made on first use, since making all would add a fifth to the start of every process.
+	re     func() *regexp.Regexp
+	parsed func() *syntax.Regexp
 }
 
 // Wrapped compiles a regular expression that ignores all white space: the spaces in it are there
 // for the reader, and it is matched against the text without any. To match white space, use a
 // plain regexp on Report.Text.
 func Wrapped(expression string) Pattern {
-	re := regexp.MustCompile(strings.Join(strings.Fields(expression), ""))
-	parsed, _ := syntax.Parse(re.String(), syntax.Perl) // it has just compiled
-	return Pattern{re, parsed}
+	expression = strings.Join(strings.Fields(expression), "")
+	return Pattern{
+		expression: expression,
+		re:         sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) }),
+		parsed: sync.OnceValue(func() *syntax.Regexp {
+			parsed, err := syntax.Parse(expression, syntax.Perl)
+			if err != nil {
+				panic(err)
+			}
+			return parsed
+		}),
+	}
 }
 
 func (p Pattern) findAll(text string) [][]int {
-	if !hasLiterals(p.parsed, text) {
+	if !hasLiterals(p.parsed(), text) {
 		return nil
 	}
-	return p.re.FindAllStringSubmatchIndex(text, -1)
+	return p.re().FindAllStringSubmatchIndex(text, -1)
 }
 
 // hasLiterals reports whether a text holds the fixed words without which an expression cannot

@@ -2,7 +2,6 @@
 package report
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -18,7 +17,7 @@ type Report struct {
 	origin   []int32 // the offset in Text of each byte of squeezed
 	claimed  []Span
 	// found holds each pattern's matches, since several fixers look for denials.
-	found map[*regexp.Regexp][][]int
+	found map[string][][]int
 }
 
 // A Span is a stretch of a Report's Text.
@@ -26,7 +25,7 @@ type Span struct{ Start, End int }
 
 // New normalises a report.
 func New(raw string) *Report {
-	r := &Report{Text: normalize(raw), found: map[*regexp.Regexp][][]int{}}
+	r := &Report{Text: normalize(raw), found: map[string][][]int{}}
 	squeezed := make([]byte, 0, len(r.Text))
 	r.origin = make([]int32, 0, len(r.Text))
 	for i := range len(r.Text) {
@@ -52,10 +51,10 @@ type Match struct {
 
 // Find returns the matches that no fixer has claimed.
 func (r *Report) Find(pattern Pattern) []Match {
-	all, searched := r.found[pattern.re]
+	all, searched := r.found[pattern.expression]
 	if !searched {
 		all = pattern.findAll(r.squeezed)
-		r.found[pattern.re] = all
+		r.found[pattern.expression] = all
 	}
 	var matches []Match
 	for _, at := range all {
@@ -76,7 +75,7 @@ func (r *Report) span(start, end int) Span {
 
 // bounds returns the offsets in squeezed of the first group of that name that took part.
 func (m Match) bounds(name string) (start, end int, ok bool) {
-	for i, group := range m.pattern.re.SubexpNames() {
+	for i, group := range m.pattern.re().SubexpNames() {
 		if group == name && m.at[2*i] >= 0 {
 			return m.at[2*i], m.at[2*i+1], true
 		}

@@ -19,6 +19,11 @@ type memoKey struct {
 	edited bool
 }
 
+// Once returns the one value of its type that all trees of a repository share.
+func Once[T any](t *Tree, create func(context.Context, *Tree) T) T {
+	return Memo(t, "/", create) // no file's name ends so
+}
+
 // Memo returns the one value of its type that is made of the files whose names end in the suffix. Trees that
 // differ only in other files share it. It is kept for the repository itself and for the last edit.
 func Memo[T any](t *Tree, suffix string, create func(context.Context, *Tree) T) T {

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fixperms/fixperms/fixers/internal/memory"
 	"github.com/fixperms/fixperms/fixers/internal/text"
 	"github.com/fixperms/fixperms/fixers/plan"
 )
@@ -84,6 +85,9 @@ func (t *Tree) Text(name string) string {
 // Keep is Text for a caller that holds on to the content, which then costs nothing to cache.
 func (t *Tree) Keep(name string) string {
 	content := t.Text(name)
+	if memory.Reserve(t.ctx, len(content)) != nil {
+		return ""
+	}
 	if _, edited := t.edited[t.Real(name)]; !edited && content != "" {
 		t.mu.Lock()
 		defer t.mu.Unlock()

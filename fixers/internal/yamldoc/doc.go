@@ -23,13 +23,21 @@ const MaxDepth = 200
 const MaxNodes = 400_000
 
 // A Budget counts down the nodes that may still be parsed of the files that share it.
-type Budget struct{ Nodes int }
+type Budget struct {
+	Nodes int
+	// Reserve is asked for the bytes that a document's nodes may take. An error leaves it unparsed.
+	Reserve func(bytes int) error
+}
 
-// Charge makes the documents' file draw on the budget.
-func (b *Budget) Charge(docs []*Doc) {
+// bytesPerNode is about what the parser allocates.
+const bytesPerNode = 200
+
+// Charge makes the documents' file draw on the budget, and returns them.
+func (b *Budget) Charge(docs []*Doc) []*Doc {
 	for _, doc := range docs {
 		doc.budget = b
 	}
+	return docs
 }
 
 // reserve takes the most nodes that the text can hold, before the parser allocates them.
@@ -46,6 +54,7 @@ func (s *source) reserve(document string) error {
 	}
 	if s.nodes += nodes; s.budget != nil {
 		s.budget.Nodes -= nodes
+		return s.budget.Reserve(nodes * bytesPerNode)
 	}
 	return nil
 }

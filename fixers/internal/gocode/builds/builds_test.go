@@ -46,7 +46,7 @@ func TestProgram(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			got, known := builds.Open(gocode.Open(t.Context(), listed)).Program(c.image, strings.Fields(c.command))
+			got, known := builds.Open(gocode.Of(listed)).Program(c.image, strings.Fields(c.command))
 			if got != c.want || known != (c.want != "") {
 				t.Errorf("got %q, %t; want %q", got, known, c.want)
 			}

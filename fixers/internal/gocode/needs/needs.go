@@ -73,9 +73,10 @@ type Result struct {
 	CutShort bool
 }
 
-// Of returns the needs of the main package in a folder, as run with the arguments. It fails only
-// when the code's context ends.
+// Of returns the needs of the main package in a folder, as run with the arguments. Once the code's
+// context ends or its time is up, it returns that error with the needs that were certain by then.
 func Of(code *gocode.Code, folder string, arguments []string, known Known) (Result, error) {
+	defer code.Timed()()
 	scope := code.Program(folder, arguments...)
 	a := &analysis{
 		scope: scope, folder: folder, calls: map[gocode.Place]bool{}, foreign: map[gocode.Value]bool{},
@@ -83,18 +84,30 @@ func Of(code *gocode.Code, folder string, arguments []string, known Known) (Resu
 	}
 	a.readManagers()
 	for call := range scope.Calls(scope.Funcs()...) {
-		for _, read := range readers {
-			if read(a, call) {
-				break
+		a.inTime(func() {
+			for _, read := range readers {
+				if read(a, call) {
+					break
+				}
 			}
-		}
+		})
 	}
 	for literal := range scope.Literals(scope.Funcs()...) {
-		a.readLiteral(literal)
+		a.inTime(func() { a.readLiteral(literal) })
 	}
-	a.readMetricsFilter()
-	a.readRoles()
+	a.inTime(a.readMetricsFilter)
+	a.inTime(a.readRoles)
 	return a.result(), code.Err()
+}
+
+// inTime keeps only the needs of a reading that ran to its end. One that was cut short may have
+// missed what makes them needless, such as a cache's options.
+func (a *analysis) inTime(read func()) {
+	if code, certain := a.scope.Code(), len(a.needs); code.Err() == nil {
+		if read(); code.Err() != nil {
+			a.needs = a.needs[:certain]
+		}
+	}
 }
 
 // readers each report whether a call is theirs.

@@ -100,7 +100,7 @@ func open(ctx context.Context, t *testing.T, path string) (*txtar.Archive, *goco
 	if err != nil {
 		t.Fatal(err)
 	}
-	return archive, gocode.Open(ctx, listed)
+	return archive, gocode.Of(listed)
 }
 
 func settings(archive *txtar.Archive) (known needs.Known, arguments []string) {
