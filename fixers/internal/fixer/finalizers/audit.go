@@ -107,12 +107,12 @@ func (r reference) isIn(programs []*calls.Program) bool {
 // the line, and is more than a bundle, which only follows the manifests beside it.
 func (r reference) lacking(account *copies.Account) []*rbac.Account {
 	lacking := slices.DeleteFunc(slices.Clone(account.Copies), func(a *rbac.Account) bool {
-		programs := calls.RunBy(account, a)
-		return !copies.Live(a) || !r.refuses(a) || a.Install().IsExample() || len(programs) > 0 && !r.isIn(programs) || r.marksOtherCode(account, a)
+		return !copies.Live(a) || !r.refuses(a) || a.Install().IsExample() || r.marksOtherCode(account, a)
 	})
 	onlyBundles := !account.Any(func(a *rbac.Account) bool { return copies.Live(a) && !a.Install().ByOLM })
 	if !slices.ContainsFunc(lacking, func(a *rbac.Account) bool {
-		runs := len(calls.RunBy(account, a)) > 0 || len(a.Workloads) > 0 && len(calls.Programs(account)) == 1 || copies.HoldsGenerated(a)
+		programs := calls.RunBy(account, a)
+		runs := r.isIn(programs) || len(programs) == 0 && (len(a.Workloads) > 0 && len(calls.Programs(account)) == 1 || copies.HoldsGenerated(a))
 		return runs && (onlyBundles || !a.Install().ByOLM)
 	}) {
 		return nil
