@@ -28,7 +28,10 @@ func Refused(err error) bool {
 }
 
 // passing holds the words of the 422s that GitHub gives while it has yet to catch up with a write.
-var passing = []string{unknownNode, "head is invalid", "Object does not exist", "Tree SHA does not exist", "your request timed out"}
+var passing = []string{
+	unknownNode, "Issue not found", "head is invalid", "Object does not exist", "Tree SHA does not exist",
+	"Reference cannot be updated", "your request timed out",
+}
 
 const unknownNode = "Could not resolve to a node"
 
@@ -82,7 +85,8 @@ func RefusedForWorkflows(err error) bool { return errors.As(err, new(workflowsEr
 // RefusedByRule reports whether GitHub named a ruleset or a branch's protection.
 func RefusedByRule(err error) bool {
 	words := strings.ToLower(Explain(err))
-	return strings.Contains(words, "rule violations") || strings.Contains(words, "protected branch")
+	return slices.ContainsFunc([]string{"rule violations", "protected branch", "protected ref", "' is protected"},
+		func(phrase string) bool { return strings.Contains(words, phrase) })
 }
 
 // WithRateLimit returns err as a [retry.RateLimitError] where go-github held a call back, which

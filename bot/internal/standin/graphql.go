@@ -60,9 +60,11 @@ func (r *Repo) updateRefs(t *token, want refUpdates) reply {
 	}
 	for _, update := range want.RefUpdates {
 		old := r.resolve(update.Name)
-		moved := update.BeforeOid != "" && update.BeforeOid != old
-		if moved || !update.Force && len(r.commitsBetween(update.AfterOid, old)) > 0 {
+		if update.BeforeOid != "" && update.BeforeOid != old { // GitHub words this as it does a fault of its own
 			return graphQLRefusal("", "Something went wrong while executing your query.")
+		}
+		if !update.Force && len(r.commitsBetween(update.AfterOid, old)) > 0 {
+			return graphQLRefusal("", "rejecting non-fast-forward update")
 		}
 		check(r.moveRef(update.Name, update.AfterOid, old))
 		r.raise("push", t.login, payload{Ref: update.Name})
