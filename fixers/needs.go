@@ -54,7 +54,7 @@ func needsOf(account *copies.Account, programs []*calls.Program) plan.AccountNee
 		}
 	}
 	gaps := calls.Gaps(account)
-	for _, need := range calls.Needs(programs, needs.Request, needs.LeaderElection, needs.Delegation, needs.OwnerReference) {
+	for _, need := range calls.Needs(programs, needs.Request, needs.LeaderElection, needs.Delegation, needs.Metrics, needs.OwnerReference) {
 		listed := plan.Need{Permission: plan.Permission(need.Permission), Place: plan.Place{Path: need.Path, Line: need.Line, Note: need.Reason}}
 		if at := slices.IndexFunc(gaps, func(g calls.Gap) bool { return g.Permission == need.Permission }); at >= 0 {
 			for _, member := range gaps[at].Lacking {

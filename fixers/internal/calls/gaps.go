@@ -11,6 +11,7 @@ import (
 	"github.com/fixperms/fixperms/fixers/internal/install"
 	"github.com/fixperms/fixperms/fixers/internal/kube"
 	"github.com/fixperms/fixperms/fixers/internal/rbac"
+	"github.com/fixperms/fixperms/fixers/internal/yamldoc"
 )
 
 // A Gap is a need that some live copies of an account do not meet.
@@ -28,17 +29,17 @@ func Gaps(account *copies.Account) []Gap {
 		return nil
 	}
 	for _, member := range account.Copies {
-		if !isWhole(member) {
+		if !isWhole(member) || member.Install().Pinned && account.Any(func(other *rbac.Account) bool { return isWhole(other) && !other.Install().Pinned }) {
 			continue
 		}
-		programs := programsOf(account.Survey, member)
-		if len(programs) == 0 && len(all) == 1 {
+		programs := RunBy(account, member)
+		if len(programs) == 0 && len(all) == 1 && runsUnderItsName(account, member) {
 			programs = all
 		}
-		held := kube.Unnamed(member.RulesInAnyMode())
-		index := kube.NewIndex(held)
-		for _, need := range Needs(programs, needs.Request, needs.LeaderElection, needs.Delegation) {
-			if index.Gives(need.Permission) || Meets(held, need) || isDoubtful(held, need) || isExcused(account, member, need) {
+		held := kube.Unnamed(ownInAnyMode(account, member))
+		index, words := kube.NewIndex(held), wordsOf(member)
+		for _, need := range needsWhere(programs, func(need needs.Need) bool { return !index.Gives(need.Permission) && isMade(need, words) }) {
+			if Meets(held, need) || isDoubtful(account, member, held, need) || isExcused(account, member, need) {
 				continue
 			}
 			at := slices.IndexFunc(gaps, func(g Gap) bool { return g.Permission == need.Permission })
@@ -55,11 +56,44 @@ func Gaps(account *copies.Account) []Gap {
 // install is not, and nor is one that relies on a role from elsewhere.
 func isWhole(a *rbac.Account) bool {
 	general := slices.ContainsFunc(a.Holdings, func(h rbac.Holding) bool { return !h.Role.SinglePurpose() && !h.Role.Builtin() })
-	aggregates := slices.ContainsFunc(a.Holdings, func(h rbac.Holding) bool { return h.Role.Aggregated && len(h.Role.Feeders) == 0 })
+	unread := slices.ContainsFunc(a.Holdings, func(h rbac.Holding) bool { return h.Role.Aggregated && len(h.Role.Feeders) == 0 || h.Role.Computed() })
 	if a.Install().Standing != install.Live || !a.Created() {
 		return false
 	}
-	return copies.HoldsGenerated(a) || general && !aggregates && len(a.Unresolved) == 0
+	return copies.HoldsGenerated(a) || general && !unread && len(a.Unresolved) == 0
+}
+
+// ownInAnyMode returns what a copy holds, and in a chart every other rule but those in other accounts' roles.
+func ownInAnyMode(account *copies.Account, member *rbac.Account) []rbacv1.PolicyRule {
+	rules, chart := member.Rules(), member.Install().Default()
+	if !chart.HasValues {
+		return rules
+	}
+	ours := map[*yamldoc.Doc]bool{}
+	for _, model := range account.Survey.Models {
+		for _, role := range model.Roles {
+			if model.Install.Default() != chart || len(role.Holders) == 0 {
+				continue
+			}
+			for _, source := range role.Sources() {
+				ours[source.Doc()] = ours[source.Doc()] || slices.ContainsFunc(role.Holders, func(a *rbac.Account) bool { return a.Subject == member.Subject })
+			}
+		}
+	}
+	for _, list := range rbac.WrittenLists(chart) {
+		if own, held := ours[list.Doc()]; own || !held {
+			rules = append(rules, rbac.ReadRules(list)...)
+		}
+	}
+	return rules
+}
+
+// runsUnderItsName reports whether a copy whose own program is not seen can be taken to run that of
+// the others. Accounts are also linked by the kinds that they control, as a test's account does.
+func runsUnderItsName(account *copies.Account, member *rbac.Account) bool {
+	return len(member.Workloads) > 0 || copies.HoldsGenerated(member) || account.Any(func(other *rbac.Account) bool {
+		return len(other.Workloads) > 0 && (other.WrittenName == member.WrittenName || other.Label() == member.Label())
+	})
 }
 
 // Meets reports whether the rules may serve the need. A rule with resourceNames is taken to name
@@ -68,84 +102,11 @@ func Meets(held []rbacv1.PolicyRule, need needs.Need) bool {
 	return rbac.Gives(kube.Unnamed(held), need.Permission) != rbac.No
 }
 
-// isDoubtful is true of a further verb on a resource that the maintainers have thought about, where
-// the call may never be made: a switch guards it, or it is the update of an object that may never differ.
-func isDoubtful(held []rbacv1.PolicyRule, need needs.Need) bool {
-	onlyOnChange := strings.Contains(need.Reason, "CreateOr") && (need.Verb == "update" || need.Verb == "patch")
-	if onlyOnChange {
-		need.Verb = "create"
-		return Meets(held, need)
-	}
-	return need.Condition != nil && rbac.Names(held, need.Permission) && !slices.Contains([]string{"list", "watch"}, need.Verb)
-}
-
-// isExcused reports whether the copy does without the need on purpose, or has no use for it.
-func isExcused(account *copies.Account, member *rbac.Account, need needs.Need) bool {
-	repo, source := account.Survey.Repo, account.GeneratedFrom(member)
-	wide := slices.ContainsFunc(member.Holdings, func(h rbac.Holding) bool { return h.ClusterWide && !h.Role.SinglePurpose() })
-	switch {
-	case need.Cause == needs.LeaderElection:
-		return need.Condition != nil && !elects(member)
-	case need.Cause == needs.Delegation && mayEscalate(member):
-		return true
-	case !wide && repo.ScopeOf(need.Group, need.Resource) == kube.ClusterScoped:
-		return true // a namespaced install stays so
-	case source == member:
-		return false // the markers speak for all of the code
-	case source != nil:
-		return Meets(source.Rules(), need) || isExcused(account, source, need) // the next build brings it, as the audit `drift` says
-	}
-	return isLeftOut(account, member, need) || isAnothers(account, need)
-}
-
-// isLeftOut is true where people keep the copy, another has the rule, and the rule is a feature's:
-// a switch or a chart's value guards it, or it is of another platform's API. An example shows one use.
-func isLeftOut(account *copies.Account, member *rbac.Account, need needs.Need) bool {
-	if !account.Any(func(other *rbac.Account) bool { return Meets(other.RulesInAnyMode(), need) }) {
-		return member.Install().IsExample() && account.Any(func(other *rbac.Account) bool { return isWhole(other) && !other.Install().IsExample() })
-	}
-	optional := account.Any(func(other *rbac.Account) bool {
-		return Meets(other.RulesInAnyMode(), need) && !Meets(other.Rules(), need)
-	})
-	inGroup := slices.ContainsFunc(rbac.Resources(member.RulesInAnyMode()), func(p kube.Permission) bool { return p.Group == need.Group })
-	otherPlatform := !inGroup && kube.IsAddOnGroup(need.Group) && !slices.Contains(account.Survey.Repo.OwnGroups(), need.Group)
-	return need.Condition != nil || optional || otherPlatform || member.Install().IsExample()
-}
-
-// isAnothers is true where another account runs the same call and holds its rule: one binary plays several parts.
-func isAnothers(account *copies.Account, need needs.Need) bool {
-	return slices.ContainsFunc(account.Survey.Accounts(), func(other *copies.Account) bool {
-		return other != account && other.Holds(need.Permission) && slices.ContainsFunc(Programs(other), func(p *Program) bool {
-			return slices.ContainsFunc(p.Needs, func(n needs.Need) bool { return n.Place == need.Place && n.Permission == need.Permission })
-		})
-	})
-}
-
-func mayEscalate(a *rbac.Account) bool {
-	return slices.ContainsFunc([]string{"roles", "clusterroles"}, func(resource string) bool {
-		return Meets(a.Rules(), needs.Need{Permission: kube.Permission{Verb: "escalate", Group: rbacv1.GroupName, Resource: resource}})
-	})
-}
-
-// elects reports whether a container's flags turn leader election on.
-func elects(a *rbac.Account) bool {
-	for _, workload := range a.Workloads {
-		for _, container := range install.Containers(workload.Template) {
-			for _, word := range append(container.Get("command").Strings(), container.Get("args").Strings()...) {
-				if flag := strings.TrimSuffix(word, "=true"); strings.HasSuffix(flag, "leader-elect") || strings.HasSuffix(flag, "leader-election") {
-					return true
-				}
-			}
-		}
-	}
-	return false
-}
-
 // Unused lists what the account holds and no call was seen to need. The analysis does not see
 // what libraries or unresolved calls ask for, so it is no list of what may be removed.
 func Unused(account *copies.Account) []kube.Permission {
 	var needed []rbacv1.PolicyRule
-	for _, need := range Needs(Programs(account), needs.Request, needs.LeaderElection, needs.Delegation, needs.OwnerReference) {
+	for _, need := range Needs(Programs(account), needs.Request, needs.LeaderElection, needs.Delegation, needs.Metrics, needs.OwnerReference) {
 		need.Name = ""
 		needed = append(needed, need.Rule())
 	}

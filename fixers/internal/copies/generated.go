@@ -170,11 +170,17 @@ func (a *Account) GeneratedFrom(member *rbac.Account) *rbac.Account {
 }
 
 // HoldsGenerated reports whether one of the account's roles is generated from markers.
-func HoldsGenerated(a *rbac.Account) bool {
-	return slices.ContainsFunc(a.Holdings, func(h rbac.Holding) bool {
-		return slices.ContainsFunc(append([]*rbac.Role{h.Role}, h.Role.Feeders...), func(role *rbac.Role) bool {
-			_, generated := SourceOf(role)
-			return generated
-		})
-	})
+func HoldsGenerated(a *rbac.Account) bool { return len(SourcesOf(a)) > 0 }
+
+// SourcesOf lists the markers from which the account's roles are generated.
+func SourcesOf(a *rbac.Account) []Source {
+	var sources []Source
+	for _, h := range a.Holdings {
+		for _, role := range append([]*rbac.Role{h.Role}, h.Role.Feeders...) {
+			if source, generated := SourceOf(role); generated {
+				sources = append(sources, source)
+			}
+		}
+	}
+	return sources
 }

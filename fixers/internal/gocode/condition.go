@@ -7,12 +7,14 @@ import (
 	"strings"
 )
 
-// A Condition is a test that looks like a feature's switch, or like a check that an optional API is
-// installed. It is told by its words, so it can only raise a doubt.
+// A Condition is a test of a flag, or one whose words make it look like a feature's switch or a check
+// that an optional API is installed. It can only raise a doubt.
 type Condition struct {
 	Place
 	// Written is the test as it is written.
 	Written string
+	// Flag is the zero value where the test is not known to be of one.
+	Flag Flag
 }
 
 var switchWords = strings.Fields(`enable disable feature availab installed support capabilit openshift isocp getenv lookupenv
@@ -30,7 +32,7 @@ func (f *Func) switches() []guard {
 			continue
 		}
 		written := strings.ToLower(f.File.Source(g.condition) + " " + f.definitionOf(g.condition))
-		if slices.ContainsFunc(switchWords, func(word string) bool { return strings.Contains(written, word) }) {
+		if f.flagOf(g.condition, g.wanted).Name != "" || slices.ContainsFunc(switchWords, func(word string) bool { return strings.Contains(written, word) }) {
 			b.switches = append(b.switches, g)
 		}
 	}
@@ -55,12 +57,12 @@ func (f *Func) definitionOf(condition ast.Expr) string {
 	return strings.Join(names, " ")
 }
 
-// conditionAt returns the innermost switch that guards a node, or nil.
+// conditionAt returns the switch that guards a node, or nil. Of several, it takes a flag, or the innermost.
 func (f *Func) conditionAt(node ast.Node) *Condition {
 	var found *Condition
 	for _, g := range f.switches() {
-		if g.covers(node) {
-			found = &Condition{f.Place(g.condition), strings.Join(strings.Fields(f.File.Source(g.condition)), " ")}
+		if g.covers(node) && (found == nil || found.Flag.Name == "") {
+			found = &Condition{f.Place(g.condition), strings.Join(strings.Fields(f.File.Source(g.condition)), " "), f.flagOf(g.condition, g.wanted)}
 		}
 	}
 	return found
@@ -79,7 +81,7 @@ func (v Value) unseenCase() *Condition {
 		}
 		hasType := func(source Value) bool { return NamedOf(source.Type()) != nil && isListed(source) }
 		if !slices.ContainsFunc(v.At(assertion.X).SourcesUntil(hasType), hasType) {
-			return &Condition{v.Func().Place(g.cases[0]), "case " + v.At(g.cases[0]).Written()}
+			return &Condition{Place: v.Func().Place(g.cases[0]), Written: "case " + v.At(g.cases[0]).Written()}
 		}
 	}
 	return nil
@@ -98,5 +100,17 @@ func (v Value) Condition() *Condition {
 			return r.conditions[on.Func()]
 		}
 	}
-	return nil
+	return v.calledInUnseenCase()
+}
+
+// calledInUnseenCase returns an unseen case where every known call of the outermost function lies in one.
+func (v Value) calledInUnseenCase() *Condition {
+	var found *Condition
+	stack := v.Stack()
+	for _, call := range v.Scope().Callers(stack[len(stack)-1].Func()) {
+		if found = call.unseenCase(); found == nil {
+			break
+		}
+	}
+	return found
 }

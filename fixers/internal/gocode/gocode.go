@@ -37,6 +37,8 @@ type Code struct {
 	funcs      map[types.Object]*Func
 	paths      map[step]*step
 	sizes      map[string]int // of the large types and constants, by name
+	flags      map[types.Object]Flag
+	commands   map[string]commandSet // by the program's folder
 	everywhere *Scope
 }
 
@@ -48,6 +50,7 @@ func open(_ context.Context, files *tree.Tree) *Code {
 		ctx: m.ctx, meter: m, edited: edited, files: files, fset: token.NewFileSet(),
 		packages: map[string]*Package{}, folders: map[string]*Package{},
 		funcs: map[types.Object]*Func{}, paths: map[step]*step{}, sizes: map[string]int{},
+		flags: map[types.Object]Flag{}, commands: map[string]commandSet{},
 	}
 }
 

@@ -2,12 +2,10 @@ package gocode
 
 import (
 	"go/ast"
-	"go/constant"
 	"maps"
 	"path"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/fixperms/fixperms/fixers/internal/tree"
 )
@@ -27,7 +25,7 @@ func (c *Code) Programs() []string {
 }
 
 // Program returns the code that the main package in a folder reaches, in the packages that can use
-// Kubernetes. Where the arguments name one of its cobra commands, the other commands are left out.
+// Kubernetes. The subcommands that the arguments do not name are left out.
 func (c *Code) Program(folder string, arguments ...string) *Scope {
 	return c.program(newReach(c), folder, arguments)
 }
@@ -43,8 +41,9 @@ func (c *Code) program(r *reach, folder string, arguments []string) *Scope {
 	defer c.Timed()()
 	scope := c.newScope()
 	linked := c.Load(folder)[0].linked()
+	c.readFlags(linked)
 	scope.reach = r
-	scope.reach.leaveOutCommands(linked, arguments)
+	scope.reach.leaveOutCommands(c.commandsOf(folder), arguments)
 	var roots []*Func
 	for _, p := range linked {
 		for _, f := range p.Funcs {
@@ -55,6 +54,11 @@ func (c *Code) program(r *reach, folder string, arguments []string) *Scope {
 	}
 	scope.reach.from(roots)
 	return scope
+}
+
+// Links reports whether a program imports, at any remove, a package in one of the folders.
+func (c *Code) Links(program string, folders []string) bool {
+	return slices.ContainsFunc(c.Load(program)[0].linked(), func(p *Package) bool { return slices.Contains(folders, p.Folder) })
 }
 
 // Funcs lists the functions that a program reaches.
@@ -85,51 +89,4 @@ func (f *Func) startsByItself(isMain bool) bool {
 		return false
 	}
 	return f.Decl().Recv == nil && (f.Name() == "init" || f.Name() == "main" && isMain)
-}
-
-// leaveOutCommands skips what the cobra commands run that the arguments do not name.
-func (r *reach) leaveOutCommands(linked []*Package, arguments []string) {
-	if len(arguments) == 0 {
-		return
-	}
-	others, named := map[*Func][]ast.Node{}, false
-	for _, p := range linked {
-		for _, f := range p.Funcs {
-			if !strings.Contains(f.File.Source(f.Node), "cobra.Command{") {
-				continue
-			}
-			for _, literal := range f.checked().literals {
-				use, runs := commandOf(f, literal)
-				if slices.Contains(arguments, use) {
-					named = true
-				} else if use != "" {
-					others[f] = append(others[f], runs...)
-				}
-			}
-		}
-	}
-	if named {
-		r.skipped = others
-	}
-}
-
-// commandOf returns the name of a cobra command, and the code that runs only for it.
-func commandOf(f *Func, literal *ast.CompositeLit) (name string, runs []ast.Node) {
-	if NameOf(f.Info().TypeOf(literal)) != (Name{"github.com/spf13/cobra", "Command"}) {
-		return "", nil
-	}
-	for given, value := range fieldsOf(literal, f.Info()) {
-		if use := f.Info().Types[value].Value; given.name == "Use" && use != nil && use.Kind() == constant.String {
-			name, _, _ = strings.Cut(constant.StringVal(use), " ")
-		}
-		if given.name == "Run" || given.name == "RunE" {
-			runs = append(runs, value)
-		}
-	}
-	return name, runs
-}
-
-// skips reports whether the node belongs to a command that is not run.
-func (r *reach) skips(f *Func, node ast.Node) bool {
-	return r != nil && slices.ContainsFunc(r.skipped[f], func(run ast.Node) bool { return holds(run, node) })
 }

@@ -21,7 +21,8 @@ type Dockerfile struct {
 
 	content string
 	// from is where the last FROM instruction ends.
-	from int
+	from   int
+	stages map[string]*Dockerfile
 }
 
 // An Instruction is one step of a build.
@@ -76,7 +77,16 @@ func Parse(name, content string) *Dockerfile {
 		}
 		file.Instructions = append(file.Instructions, step)
 	}
+	file.stages = stages
 	return file
+}
+
+// Target returns the stage of that name if it has an entry point of its own, or else the last stage.
+func (d *Dockerfile) Target(name string) *Dockerfile {
+	if d != nil && len(d.stages[name].All("ENTRYPOINT")) > 0 {
+		return d.stages[name]
+	}
+	return d
 }
 
 func expand(args string, variables map[string]string) string {

@@ -33,6 +33,8 @@ type recipe struct {
 	Standing Standing
 	// Why is prose on why the install is not Live.
 	Why string
+	// Pinned is set for a release that the build no longer writes, which is live only as the newest.
+	Pinned bool
 	// Files lists, in order, every file that the install is made from.
 	Files []string
 

@@ -77,6 +77,7 @@ func retireReleases(r *Repo, recipes []*recipe) {
 		if one.stillWritten(commands[folder]) {
 			continue
 		}
+		one.Pinned = true
 		if source := one.copiedFrom(commands[folder], current); source != "" {
 			one.retire("It is a released version, which the build copies from " + text.Code(source) + ".")
 		} else if at := slices.IndexFunc(current, func(c release) bool { return c.supersedes(r, one) }); at >= 0 {

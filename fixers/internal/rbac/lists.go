@@ -70,6 +70,11 @@ func (r *Role) findLists() []*yamldoc.Node {
 	return lists
 }
 
+// Computed reports whether a tool fills in the role's rules, so that they are not known.
+func (r *Role) Computed() bool {
+	return slices.ContainsFunc(r.Sources(), func(source *yamldoc.Node) bool { return source.Get("rules").Computed() })
+}
+
 // List returns the likeliest of the role's Lists, or nil.
 func (r *Role) List() *yamldoc.Node {
 	if lists := r.Lists(); len(lists) > 0 {

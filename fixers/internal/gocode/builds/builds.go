@@ -53,8 +53,8 @@ func (x *Index) Program(reference string, command []string) (folder string, know
 	if len(x.programs) == 0 || !x.isOwn(reference) {
 		return "", false
 	}
-	file := x.images.Builder(reference, command)
-	names := binaryNames(file, command)
+	file := x.builder(reference, command)
+	names := binaryNames(file, commandOf(file, command, nil))
 	if len(command) > 0 && (len(names) == 0 || interpreter.MatchString(names[0])) {
 		return "", false
 	}
@@ -168,18 +168,37 @@ func (x *Index) project() string {
 	return strings.ToLower(path.Base(majorVersion.ReplaceAllString(root, "")))
 }
 
+// CommandLine returns the words that a container starts with, its Dockerfile's included.
+func (x *Index) CommandLine(reference string, command, arguments []string) []string {
+	return commandOf(x.builder(reference, command), command, arguments)
+}
+
+func (x *Index) builder(reference string, command []string) *image.Dockerfile {
+	return x.images.Builder(reference, command).Target(image.Name(reference))
+}
+
+func commandOf(file *image.Dockerfile, command, arguments []string) []string {
+	if len(command) == 0 {
+		if len(arguments) == 0 {
+			arguments = lastWords(file, "CMD")
+		}
+		command = lastWords(file, "ENTRYPOINT")
+	}
+	return strings.Fields(strings.Join(slices.Concat(command, arguments), " "))
+}
+
+func lastWords(file *image.Dockerfile, keyword string) []string {
+	if steps := file.All(keyword); len(steps) > 0 {
+		return steps[len(steps)-1].Words()
+	}
+	return nil
+}
+
 // binaryNames lists what a container's binary may be called: as it is run, and before the
 // Dockerfile copied it there.
 func binaryNames(file *image.Dockerfile, command []string) []string {
-	if len(command) == 0 {
-		for _, keyword := range []string{"CMD", "ENTRYPOINT"} {
-			if steps := file.All(keyword); len(steps) > 0 {
-				command = slices.Concat(steps[len(steps)-1].Words(), command)
-			}
-		}
-	}
 	var names []string
-	for word := range strings.FieldsSeq(strings.Join(command, " ")) {
+	for _, word := range command {
 		name := path.Base(strings.Trim(word, `"'`))
 		if strings.HasPrefix(word, "-") || launcher.MatchString(name) {
 			continue

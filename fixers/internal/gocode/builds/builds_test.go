@@ -30,6 +30,10 @@ func TestProgram(t *testing.T) {
 			"Makefile":   "BIN ?= out/till\nbuild:\n\t$(GO) build -o $(BIN) ./cmd/a\n",
 			"Dockerfile": "FROM scratch\nCOPY out/till /run\nENTRYPOINT [\"/run\"]",
 		}},
+		"a stage named after the image": {programs: two, image: "example.com/shop-board", want: "cmd/a", files: map[string]string{
+			"Dockerfile": "FROM golang AS build\nRUN go build -o shop-board ./cmd/a && go build -o manager ./cmd/b\n" +
+				"FROM scratch AS shop-board\nENTRYPOINT [\"/shop-board\"]\nFROM scratch\nENTRYPOINT [\"/manager\"]",
+		}},
 		"GoReleaser": {programs: two, image: "example.com/shop", command: "till", want: "cmd/b", files: map[string]string{
 			".goreleaser.yaml": "builds:\n- main: ./cmd/b\n  binary: till\n",
 		}},

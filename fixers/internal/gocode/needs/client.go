@@ -152,10 +152,16 @@ func isNamespace(v gocode.Value) bool {
 func (a *analysis) addRead(called reading, from origin, read request) {
 	for _, k := range called.kinds {
 		cached, direct := request{verbs: []string{"list", "watch"}, reason: "a cached read"}, read
+		if typed := (kind{Resource: k.Resource, certain: k.certain}); k.unstructured && k.certain && slices.Contains(called.kinds, typed) {
+			continue // a helper that copies the kind of whatever it is given, in case that is unstructured
+		}
 		throughCache := from.cache || from.manager && a.cache.holds(k)
 		if throughCache && from.direct {
 			cached.condition = &gocode.Condition{Place: called.Place(), Written: "the client is the manager's"}
 			direct.condition = &gocode.Condition{Place: called.Place(), Written: "the client is not the manager's"}
+		}
+		if a.cache.managed && !throughCache && !from.direct && (a.cache.custom || !from.isKnown() && !from.assumed) {
+			direct.condition = &gocode.Condition{Place: called.Place(), Written: "the reader has no cache"}
 		}
 		if throughCache {
 			a.add(called.Value, cached, k)

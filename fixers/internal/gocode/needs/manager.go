@@ -169,7 +169,7 @@ func (a *analysis) readMetricsFilter() {
 	for _, f := range a.scope.Mentioning(filter.Name) {
 		for node := range ast.Preorder(f.Node) {
 			if selector, ok := node.(*ast.SelectorExpr); ok && a.scope.At(f, selector).Name() == filter {
-				r := request{verbs: []string{"create"}, reason: "the metrics filter"}
+				r := request{verbs: []string{"create"}, reason: "the metrics filter", cause: Metrics}
 				a.add(a.scope.At(f, selector), r, resource("authentication.k8s.io", "tokenreviews"), resource("authorization.k8s.io", "subjectaccessreviews"))
 			}
 		}

@@ -33,6 +33,8 @@ const (
 	LeaderElection
 	// Delegation is a rule of a role that the program writes. Holding `escalate` does as well.
 	Delegation
+	// Metrics is the check of who may read the metrics.
+	Metrics
 	// OwnerReference is needed only where OwnerReferencesPermissionEnforcement is on, as on OpenShift.
 	OwnerReference
 )
@@ -53,6 +55,8 @@ type Need struct {
 	Object string
 	// Condition is what the request seems to depend on, such as a feature's switch, or nil.
 	Condition *gocode.Condition
+	// Tolerated is set where the code around the call tests for a refusal.
+	Tolerated bool
 }
 
 // An Unresolved is a call whose resource could not be told.
@@ -146,6 +150,9 @@ func (a *analysis) add(at gocode.Value, r request, kinds ...kind) {
 	place := stack[len(stack)-1].Place()
 	a.calls[at.Place()] = true
 	need := Need{Place: place, Reason: r.reason, Cause: r.cause, InNamespace: r.inNamespace, Condition: cmp.Or(at.Condition(), r.condition)}
+	need.Tolerated = slices.ContainsFunc(stack, func(v gocode.Value) bool {
+		return strings.Contains(v.Func().File.Source(v.Func().Node), ".IsForbidden(")
+	})
 	name := ""
 	if len(kinds) == 1 && r.object.Exists() {
 		name = constantText(r.object)

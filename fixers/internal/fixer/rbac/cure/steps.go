@@ -28,7 +28,9 @@ func (c *cure) addSteps() {
 	}
 	var revised []grant.Verdict
 	for _, v := range c.With(grant.Extend) {
-		repeat := slices.ContainsFunc(revised, func(o grant.Verdict) bool { return o.Role.List().Is(v.Role.List()) && slices.Equal(o.Missing, v.Missing) })
+		repeat := slices.ContainsFunc(revised, func(o grant.Verdict) bool {
+			return o.Role.List().Is(v.Role.List()) && slices.Equal(o.Missing, v.Missing)
+		})
 		if _, generated := copies.SourceOf(v.Role); !generated && v.Role.Model.Install.Overlays && v.Role.List() != nil && !repeat {
 			revised = append(revised, v)
 			revisions = append(revisions, edit.Revise(c.env.Repo, v.Role.List(), kube.Rules(v.Missing)))

@@ -1,0 +1,121 @@
+package calls
+
+import (
+	"slices"
+	"strings"
+
+	rbacv1 "k8s.io/api/rbac/v1"
+
+	"github.com/fixperms/fixperms/fixers/internal/copies"
+	"github.com/fixperms/fixperms/fixers/internal/gocode/needs"
+	"github.com/fixperms/fixperms/fixers/internal/kube"
+	"github.com/fixperms/fixperms/fixers/internal/rbac"
+)
+
+// isMade reports whether a container with these words can make the request, and would suffer if
+// it were refused. What a scaffold brings counts only where the install turns it on.
+func isMade(need needs.Need, words []string) bool {
+	switch need.Cause {
+	case needs.OwnerReference:
+		return false
+	case needs.LeaderElection:
+		return need.Condition == nil || slices.ContainsFunc(words, func(word string) bool {
+			flag := strings.TrimSuffix(word, "=true")
+			return strings.HasSuffix(flag, "leader-elect") || strings.HasSuffix(flag, "leader-election")
+		})
+	case needs.Metrics:
+		return need.Condition == nil || need.Condition.Flag.Name != "" && need.Condition.Flag.Allows(words) && slices.ContainsFunc(words, func(word string) bool {
+			return strings.HasPrefix(word, "--metrics") && !strings.HasSuffix(word, "=0")
+		})
+	case needs.Request, needs.Delegation:
+	}
+	return !need.Tolerated
+}
+
+// isDoubtful is true where the call may never be made, and the maintainers seem to have thought about it.
+func isDoubtful(account *copies.Account, member *rbac.Account, held []rbacv1.PolicyRule, need needs.Need) bool {
+	switch {
+	case strings.Contains(need.Reason, "CreateOr") && (need.Verb == "update" || need.Verb == "patch"):
+		need.Verb = "create" // the object may never differ
+		return Meets(held, need)
+	case need.Resource == "serviceaccounts/token" && need.Object == "":
+		return true // a token of any account is impersonation, which users grant by name
+	case need.Condition == nil:
+		return false
+	}
+	isOn := need.Condition.Flag.Name != "" && need.Condition.Flag.Allows(wordsOf(member))
+	furtherVerb := rbac.Names(held, need.Permission) && need.Verb != "list" && need.Verb != "watch"
+	return furtherVerb && !isOn || slices.ContainsFunc(otherParts(account, need), func(other *copies.Account) bool { return other.Any(isWhole) })
+}
+
+// isExcused reports whether the copy does without the need on purpose, or has no use for it.
+func isExcused(account *copies.Account, member *rbac.Account, need needs.Need) bool {
+	repo, source := account.Survey.Repo, account.GeneratedFrom(member)
+	wide := slices.ContainsFunc(member.Holdings, func(h rbac.Holding) bool { return h.ClusterWide && !h.Role.SinglePurpose() })
+	switch {
+	case need.Cause == needs.LeaderElection:
+		return false
+	case need.Cause == needs.Delegation && mayEscalate(member):
+		return true
+	case !wide && repo.ScopeOf(need.Group, need.Resource) == kube.ClusterScoped:
+		return true // a namespaced install stays so
+	case isOptional(account, member, need) || slices.ContainsFunc(otherParts(account, need), holding(need)):
+		return true
+	case source == member:
+		return false // the markers speak for all of the code
+	case source != nil:
+		return Meets(source.Rules(), need) || isExcused(account, source, need) // the next build brings it, as the audit `drift` says
+	}
+	return isLeftOut(account, member, need) || slices.ContainsFunc(sharing(account, need), holding(need))
+}
+
+// isOptional is true where the installer chooses to grant the rule: a chart gives it only under a
+// value, or a switch guards the call and only some installs give it. Markers speak for all of the
+// code, so a copy that people keep is no excuse for them.
+func isOptional(account *copies.Account, member *rbac.Account, need needs.Need) bool {
+	return account.Any(func(other *rbac.Account) bool {
+		if Meets(other.Rules(), need) {
+			return need.Condition != nil && (copies.HoldsGenerated(other) || !copies.HoldsGenerated(member))
+		}
+		return Meets(ownInAnyMode(account, other), need)
+	})
+}
+
+// isLeftOut is true where people keep the copy, another has the rule, and the rule is of another
+// platform's API. An example shows one use.
+func isLeftOut(account *copies.Account, member *rbac.Account, need needs.Need) bool {
+	if !account.Any(func(other *rbac.Account) bool { return Meets(other.RulesInAnyMode(), need) }) {
+		return member.Install().IsExample() && account.Any(func(other *rbac.Account) bool { return isWhole(other) && !other.Install().IsExample() })
+	}
+	inGroup := slices.ContainsFunc(rbac.Resources(member.RulesInAnyMode()), func(p kube.Permission) bool { return p.Group == need.Group })
+	otherPlatform := !inGroup && kube.IsAddOnGroup(need.Group) && !slices.Contains(account.Survey.Repo.OwnGroups(), need.Group)
+	return otherPlatform || member.Install().IsExample()
+}
+
+func holding(need needs.Need) func(*copies.Account) bool {
+	return func(other *copies.Account) bool { return other.Holds(need.Permission) }
+}
+
+// otherParts lists the other accounts that run the same call in the same binary, which so plays several parts.
+func otherParts(account *copies.Account, need needs.Need) []*copies.Account {
+	return slices.DeleteFunc(sharing(account, need), func(other *copies.Account) bool {
+		return !account.DistinctFrom(other) || !slices.ContainsFunc(Programs(other), func(p *Program) bool {
+			return slices.ContainsFunc(Programs(account), func(own *Program) bool { return own.Folder == p.Folder })
+		})
+	})
+}
+
+// sharing lists the other accounts whose programs have the same call.
+func sharing(account *copies.Account, need needs.Need) []*copies.Account {
+	return slices.DeleteFunc(slices.Clone(account.Survey.Accounts()), func(other *copies.Account) bool {
+		return other == account || !other.Bound() || !slices.ContainsFunc(Programs(other), func(p *Program) bool {
+			return slices.ContainsFunc(p.Needs, func(n needs.Need) bool { return n.Place == need.Place && n.Permission == need.Permission })
+		})
+	})
+}
+
+func mayEscalate(a *rbac.Account) bool {
+	return slices.ContainsFunc([]string{"roles", "clusterroles"}, func(resource string) bool {
+		return Meets(a.Rules(), needs.Need{Permission: kube.Permission{Verb: "escalate", Group: rbacv1.GroupName, Resource: resource}})
+	})
+}
