@@ -39,6 +39,7 @@ func BenchmarkWebhookToPullRequest(b *testing.B) {
 	s := realSite(b)
 	server := s.start()
 	var ratios []float64
+	var all []timing
 	for _, sample := range samples(s) {
 		b.Run(sample.name, func(b *testing.B) {
 			defer func(parent testing.TB) { s.tb = parent }(s.tb)
@@ -46,22 +47,43 @@ func BenchmarkWebhookToPullRequest(b *testing.B) {
 			repo, err := s.Import("bench/"+sample.name, sample.dir)
 			s.check(err)
 			repo.Grant(maintainer, "write")
-			var jobs, clones []time.Duration
+			var jobs []timing
+			var clones []time.Duration
 			for b.Loop() {
 				clones = append(clones, s.timeClone(repo))
 				jobs = append(jobs, s.timeJob(server, repo, sample.report))
 			}
-			job, clone := median(jobs).Seconds(), median(clones).Seconds()
-			ratios = append(ratios, job/clone)
+			typical := medians(jobs)
+			job, clone := typical.whole.Seconds(), median(clones).Seconds()
+			ratios, all = append(ratios, job/clone), append(all, typical)
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(job*1000, "job-ms")
+			b.ReportMetric(typical.plan.Seconds()*1000, "plan-ms")
 			b.ReportMetric(clone*1000, "clone-ms")
 			b.ReportMetric(job/clone, "job/clone")
 		})
 	}
 	if len(ratios) > 0 {
 		fmt.Printf("job/clone on %d repositories: median %.2f, worst %.2f\n", len(ratios), median(ratios), slices.Max(ratios))
+		fmt.Println("medians:", medians(all))
 	}
+}
+
+// A timing is a job's time to its pull request, and its parts as GitHub sees them.
+type timing struct{ whole, start, fetch, plan, publish time.Duration }
+
+func (t timing) String() string {
+	return fmt.Sprintf("%d ms in all, %d before the fetch, %d to fetch, %d to unpack and plan, %d to publish",
+		t.whole.Milliseconds(), t.start.Milliseconds(), t.fetch.Milliseconds(), t.plan.Milliseconds(), t.publish.Milliseconds())
+}
+
+func medians(timings []timing) timing {
+	var whole, start, fetch, plan, publish []time.Duration
+	for _, t := range timings {
+		whole, start, fetch = append(whole, t.whole), append(start, t.start), append(fetch, t.fetch)
+		plan, publish = append(plan, t.plan), append(publish, t.publish)
+	}
+	return timing{median(whole), median(start), median(fetch), median(plan), median(publish)}
 }
 
 func (s *site) timeClone(repo *standin.Repo) time.Duration {
@@ -77,15 +99,24 @@ func (s *site) timeClone(repo *standin.Repo) time.Duration {
 }
 
 // timeJob stops the clock when GitHub has opened the pull request, and then clears it away.
-func (s *site) timeJob(server *rig.Server, repo *standin.Repo, report string) time.Duration {
-	opened := make(chan time.Time, 1)
-	s.Intercept(func(r *http.Request) standin.Fault {
-		if r.Method != http.MethodPost || !strings.HasSuffix(r.URL.Path, "/pulls") {
-			return nil
+func (s *site) timeJob(server *rig.Server, repo *standin.Repo, report string) timing {
+	var mu sync.Mutex
+	var fetching, fetched, planned, opened time.Time
+	mark := func(at *time.Time, reached func() bool) {
+		mu.Lock()
+		defer mu.Unlock()
+		if at.IsZero() && reached() {
+			*at = time.Now()
 		}
+	}
+	s.Intercept(func(*http.Request) standin.Fault {
 		return func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+			posts := func(to string) bool { return r.Method == http.MethodPost && strings.HasSuffix(r.URL.Path, to) }
+			mark(&fetching, func() bool { return strings.HasSuffix(r.URL.Path, "/info/refs") })
+			mark(&planned, func() bool { return !fetched.IsZero() && strings.HasSuffix(r.URL.Path, "/pulls") })
 			next.ServeHTTP(w, r)
-			opened <- time.Now()
+			mark(&fetched, func() bool { return posts("/git-upload-pack") })
+			mark(&opened, func() bool { return posts("/pulls") })
 		}
 	})
 	issue := repo.OpenIssue("reporter", "Refused", "")
@@ -94,13 +125,15 @@ func (s *site) timeJob(server *rig.Server, repo *standin.Repo, report string) ti
 	repo.Comment(issue, maintainer, "/fix-perms")
 	s.await("the answer", func() bool { return len(repo.Issue(issue).Comments) > 1 })
 	s.check(server.Idle())
-	if len(opened) == 0 {
+	mu.Lock()
+	defer mu.Unlock()
+	if opened.IsZero() {
 		s.tb.Skip("this report gets no pull request")
 	}
 	pull := repo.Pulls()[len(repo.Pulls())-1]
 	repo.Close(pull.Number)
 	repo.Git("branch", "--delete", "--force", pull.Head)
-	return (<-opened).Sub(started)
+	return timing{opened.Sub(started), fetching.Sub(started), fetched.Sub(fetching), planned.Sub(fetched), opened.Sub(planned)}
 }
 
 func samples(s *site) []sample {

@@ -29,6 +29,10 @@ const maxFailures = 100
 // the same binary: there Init does that work and exits, and anywhere else it returns at once.
 func Init() { render.ServeIfChild() }
 
+// KeepWarm is for a server. Until the context ends, it keeps one idle child process started, which
+// spares each plan the wait for its own.
+func KeepWarm(ctx context.Context) { render.KeepSpare(ctx) }
+
 // Fix plans the cure of every known failure in the reports.
 //
 // files must be safe for concurrent use, and should implement [fs.ReadLinkFS] if it holds links.

@@ -36,12 +36,17 @@ func buildBinary(b *testing.B) string {
 func middle[T cmp.Ordered](values []T) T { return slices.Sorted(slices.Values(values))[len(values)/2] }
 
 // measure runs `fixperms fix` as a sub-benchmark, and returns the median cost.
-func measure(b *testing.B, name, binary, repo, report string) (median cost) {
+func measure(b *testing.B, name, binary, repo, report string) cost {
+	b.Helper()
+	return costOf(b, name, binary, "fix", "--repo", repo, "--report", report)
+}
+
+func costOf(b *testing.B, name, binary string, arguments ...string) (median cost) {
 	b.Helper()
 	b.Run(name, func(b *testing.B) {
 		var seconds, mebibytes []float64
 		for b.Loop() {
-			run, began := exec.Command(binary, "fix", "--repo", repo, "--report", report), time.Now()
+			run, began := exec.Command(binary, arguments...), time.Now()
 			if output, _ := run.CombinedOutput(); !slices.Contains([]int{0, 3}, run.ProcessState.ExitCode()) {
 				b.Fatalf("%s", output)
 			}
@@ -80,6 +85,30 @@ func BenchmarkFix(b *testing.B) {
 	}
 	if len(seconds) > 0 {
 		fmt.Printf("fix on %d repositories: median %.2f s, slowest %.2f s, peak %.0f MiB\n", len(seconds), middle(seconds), slices.Max(seconds), slices.Max(mebibytes))
+	}
+}
+
+// benchRepos lists the repositories in FIXPERMS_BENCH_REPOS, or else the demo's operator.
+func benchRepos() []string {
+	if folder := os.Getenv("FIXPERMS_BENCH_REPOS"); folder != "" {
+		repos, _ := filepath.Glob(filepath.Join(folder, "*"))
+		return slices.DeleteFunc(repos, func(repo string) bool {
+			info, err := os.Stat(repo)
+			return err != nil || !info.IsDir()
+		})
+	}
+	return []string{demoFolder + "/operator"}
+}
+
+func BenchmarkAudit(b *testing.B) {
+	binary := buildBinary(b)
+	var seconds, mebibytes []float64
+	for _, repo := range benchRepos() {
+		c := costOf(b, filepath.Base(repo), binary, "audit", "--repo", repo)
+		seconds, mebibytes = append(seconds, c.seconds), append(mebibytes, c.mebibytes)
+	}
+	if len(seconds) > 0 {
+		fmt.Printf("audit on %d repositories: median %.2f s, slowest %.2f s, peak %.0f MiB\n", len(seconds), middle(seconds), slices.Max(seconds), slices.Max(mebibytes))
 	}
 }
 

@@ -141,15 +141,37 @@ func BenchmarkDenseYAML(b *testing.B) {
 	measure(b, "31-MiB", buildBinary(b), repo, demoFolder+"/issue.md")
 }
 
+// BenchmarkGoAtItsLimits audits 16 MiB of Go that is all reached: ordinary code, and the densest.
+func BenchmarkGoAtItsLimits(b *testing.B) {
+	binary := buildBinary(b)
+	for name, lines := range map[string]string{
+		"ordinary": "\tif err := c.Get(nil, client.ObjectKey{Name: \"something\"}, &corev1.Pod{}); err != nil {\n\t\tprintln(\"could not read the pod\", err.Error())\n\t}\n",
+		"dense":    "c=c;",
+	} {
+		repo := written(b, map[string]string{"go.mod": "module example.com/shop\n", "deploy/all.yaml": shopOperator(1)})
+		main := "package main\n"
+		for n := range 32 {
+			source := "package part\nimport (corev1 \"k8s.io/api/core/v1\"; \"sigs.k8s.io/controller-runtime/pkg/client\")\n" +
+				strings.Repeat("func init() {\nvar c client.Client\n"+strings.Repeat(lines, 4000/len(lines))+"}\n", 128)
+			main += fmt.Sprintf("import _ \"example.com/shop/part%d\"\n", n)
+			if err := os.CopyFS(repo, fstest.MapFS{fmt.Sprintf("part%d/part.go", n): {Data: []byte(source)}}); err != nil {
+				b.Fatal(err)
+			}
+		}
+		if err := os.WriteFile(filepath.Join(repo, "main.go"), []byte(main+"func main() {}\n"), 0o600); err != nil {
+			b.Fatal(err)
+		}
+		costOf(b, name, binary, "audit", "calls", "--repo", repo)
+	}
+}
+
 // BenchmarkCallsAgainstGofmt sets `audit calls` against `gofmt -l` on the same files, tests and
 // vendored code aside: on the demo's operator, or on each repository in FIXPERMS_BENCH_REPOS.
 func BenchmarkCallsAgainstGofmt(b *testing.B) {
-	binary, repos := buildBinary(b), []string{demoFolder + "/operator"}
-	if folder := os.Getenv("FIXPERMS_BENCH_REPOS"); folder != "" {
-		repos, _ = filepath.Glob(filepath.Join(folder, "*"))
-	}
-	var ratios []float64
-	for _, repo := range repos {
+	const longEnough = 0.1 // seconds of gofmt, beside which starting a process is small
+	binary := buildBinary(b)
+	var ratios, ofLarge, audits, formats []float64
+	for _, repo := range benchRepos() {
 		gofmt := []string{"gofmt", "-l"}
 		err := filepath.WalkDir(repo, func(name string, entry os.DirEntry, err error) error {
 			if err == nil && entry.IsDir() && slices.Contains([]string{"vendor", "testdata"}, entry.Name()) {
@@ -164,10 +186,17 @@ func BenchmarkCallsAgainstGofmt(b *testing.B) {
 			b.Fatal(err)
 		}
 		if name := filepath.Base(repo); len(gofmt) > 2 {
-			ratios = append(ratios, timeOf(b, name, []int{0, 3}, binary, "audit", "calls", "--repo", repo)/timeOf(b, name+"-gofmt", []int{0, 2}, gofmt...))
+			audit, format := timeOf(b, name, []int{0, 3}, binary, "audit", "calls", "--repo", repo), timeOf(b, name+"-gofmt", []int{0, 2}, gofmt...)
+			if ratios, audits, formats = append(ratios, audit/format), append(audits, audit), append(formats, format); format >= longEnough {
+				ofLarge = append(ofLarge, audit/format)
+			}
 		}
 	}
 	if len(ratios) > 0 {
-		fmt.Printf("audit calls over gofmt -l, on %d repositories: median %.1f times, worst %.1f\n", len(ratios), middle(ratios), slices.Max(ratios))
+		fmt.Printf("audit calls over gofmt -l, on %d repositories: median %.1f times, worst %.1f; %.2f s against %.2f s\n",
+			len(ratios), middle(ratios), slices.Max(ratios), middle(audits), middle(formats))
+	}
+	if len(ofLarge) > 0 {
+		fmt.Printf("on the %d where gofmt takes %v s or more: median %.1f times\n", len(ofLarge), longEnough, middle(ofLarge))
 	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/fixperms/fixperms/bot"
 	"github.com/fixperms/fixperms/config"
+	"github.com/fixperms/fixperms/fixers"
 )
 
 func newServeCommand() *cobra.Command {
@@ -30,6 +31,7 @@ A flag wins over a variable, and a variable over the file.`,
 				debug.SetMemoryLimit(int64(cmp.Or(settings.MemoryBudget, config.DefaultMemoryBudget)) << 20)
 			}
 			log := slog.New(slog.NewJSONHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: settings.LogLevel}))
+			fixers.KeepWarm(cmd.Context())
 			return bot.Serve(cmd.Context(), settings, log)
 		},
 	}

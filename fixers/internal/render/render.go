@@ -6,13 +6,8 @@ package render
 
 import (
 	"context"
-	"encoding/gob"
 	"errors"
 	"fmt"
-	"io"
-	"os"
-	"os/exec"
-	"strconv"
 	"time"
 
 	"github.com/fixperms/fixperms/fixers/internal/memory"
@@ -66,18 +61,13 @@ type response struct {
 
 // A Renderer owns one child process, which it starts when needed. It is not safe for concurrent use.
 type Renderer struct {
-	ctx   context.Context
-	child *child
-	spent time.Duration
+	ctx     context.Context
+	child   *child
+	unwatch func() bool // stops the context from ending the child
+	spent   time.Duration
 	// memory is what a child may allocate, and reserved what the caller has been told of.
 	memory, reserved int
 	kustomizes       bool
-}
-
-type child struct {
-	process   *exec.Cmd
-	requests  *gob.Encoder
-	responses *gob.Decoder
 }
 
 // New returns a Renderer whose child ends with the context, or at Close.
@@ -92,8 +82,7 @@ func (r *Renderer) Render(request Request) (Result, error) {
 	if err := r.start(); err != nil {
 		return Result{}, fmt.Errorf("starting the renderer: %w", err)
 	}
-	began, process := time.Now(), r.child.process.Process
-	deadline := time.AfterFunc(allowed, func() { _ = process.Kill() })
+	began, deadline := time.Now(), time.AfterFunc(allowed, r.child.kill)
 	var answer response
 	err := r.child.requests.Encode(request)
 	if err == nil {
@@ -125,43 +114,31 @@ func (r *Renderer) Prepare(kustomizes bool) {
 	_ = r.start()
 }
 
-func (r *Renderer) start() error {
+func (r *Renderer) start() (err error) {
 	if r.child != nil {
 		return nil
-	}
-	if !serving.Load() {
-		return errors.New("fixers.Init was not called at the top of main")
-	}
-	self, err := os.Executable()
-	if err != nil {
-		return err
 	}
 	if err := memory.ReserveForRenderer(r.ctx, r.memory-r.reserved); err != nil {
 		return err
 	}
-	r.reserved = r.memory
-	process := exec.CommandContext(r.ctx, self, childArgument, strconv.Itoa(r.memory), strconv.FormatBool(r.kustomizes))
-	process.Env, process.Dir = []string{}, "/" // no PATH, so kustomize finds no git
-	var in io.Writer
-	var out io.Reader
-	if in, err = process.StdinPipe(); err != nil {
-		return err
+	if r.reserved = r.memory; r.memory == usualMemory {
+		r.child = spare.take()
 	}
-	if out, err = process.StdoutPipe(); err != nil {
-		return err
+	if r.child == nil {
+		if r.child, err = startChild(r.memory, r.kustomizes); err != nil {
+			return err
+		}
 	}
-	if err := process.Start(); err != nil {
-		return err
-	}
-	r.child = &child{process: process, requests: gob.NewEncoder(in), responses: gob.NewDecoder(out)}
+	r.unwatch = context.AfterFunc(r.ctx, r.child.kill)
 	return nil
 }
 
 // Close ends the child process.
 func (r *Renderer) Close() {
 	if r.child != nil {
-		_ = r.child.process.Process.Kill()
-		_ = r.child.process.Wait() // it reports the kill
+		r.unwatch()
+		r.child.end()
 		r.child = nil
+		go spare.refill()
 	}
 }
