@@ -70,6 +70,9 @@ func SpellingsIn(list *yamldoc.Node, rendered []rbacv1.PolicyRule) Spellings {
 
 // isAbout reports whether the written rule has the same target whatever a template's conditions are.
 func isAbout(item *yamldoc.Node, rule rbacv1.PolicyRule) bool {
+	if len(rule.Resources) > 0 && !slices.Contains(item.Get("resources").Strings(), rule.Resources[0]) {
+		return false // as most are, and this is quick
+	}
 	rest := strings.Replace(item.Source(), strings.Join(rule.APIGroups, ","), "", 1)
 	return markers.SameTarget(rbac.ReadRule(item), rule) && !strings.Contains(rest, "{{") && !strings.Contains(rest, "{%")
 }

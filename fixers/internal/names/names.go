@@ -63,6 +63,9 @@ func Fit(name, chart, reported string) (fixed int, ok bool) {
 
 // InOwnRelease returns a name, or prose that holds names, as in a release named after its chart.
 func InOwnRelease(name, chart string) string {
+	if !strings.Contains(name, Release) {
+		return name
+	}
 	return strings.NewReplacer(Release+"-"+chart, chart, Release, chart).Replace(name)
 }
 

@@ -17,9 +17,10 @@ func (c *cure) listGrants(gains []grant.Gain) {
 		return slices.IndexFunc(c.Needs, func(n grant.Need) bool { return n.Permission == g.Permission })
 	}
 	slices.SortStableFunc(gains, func(a, b grant.Gain) int { return order(a) - order(b) })
+	name := c.Account.Name()
 	for _, g := range gains {
 		listed := plan.Grant{
-			Account: c.Account.Name(), Verb: g.Verb, Group: g.Group, Resource: g.Resource, Names: strings.Fields(g.Name),
+			Account: name, Verb: g.Verb, Group: g.Group, Resource: g.Resource, Names: strings.Fields(g.Name),
 			ClusterWide: g.ClusterWide, Why: "The role that it is bound to gives this too.",
 		}
 		if at := order(g); at >= 0 && c.Needs[at].From != nil {
@@ -28,7 +29,7 @@ func (c *cure) listGrants(gains []grant.Gain) {
 			listed.Why = c.Needs[at].Why
 		}
 		if g.Shares != nil {
-			listed.Account, listed.Why = g.Holder.Label(), "It shares "+g.Shares.String()+" with "+text.Code(c.Account.Name())+"."
+			listed.Account, listed.Why = g.Holder.Label(), "It shares "+g.Shares.String()+" with "+text.Code(name)+"."
 			c.warn(text.Code(listed.Account) + " holds " + g.Shares.String() + " too, and gains the same.")
 		}
 		// A role that nobody holds gives nothing yet, so the accounts' own gains decide.
