@@ -55,14 +55,16 @@ func Fix(ctx context.Context, files fs.FS, reports []string, opts plan.Options) 
 }
 
 // Audit plans the cure of faults that nobody has reported yet. With no names it runs every audit.
-// One that is named alone also reports what a project may have chosen, such as a CRD in `all`.
+// One that is named alone also reports what a project may have chosen, such as a CRD in `all`,
+// unless the hint Sure is set.
 func Audit(ctx context.Context, files fs.FS, names []string, opts plan.Options) (*plan.Plan, error) {
 	for _, name := range names {
 		if !slices.Contains(AuditNames(), name) {
 			return nil, fmt.Errorf("%w: there is no audit %q; there are %s", ErrUsage, name, strings.Join(AuditNames(), ", "))
 		}
 	}
-	return run(ctx, files, opts, func(env fixer.Env) ([]task, error) { return auditTasks(env, len(names) == 1, names...), nil })
+	withChoices := len(names) == 1 && !opts.Hints.Sure
+	return run(ctx, files, opts, func(env fixer.Env) ([]task, error) { return auditTasks(env, withChoices, names...), nil })
 }
 
 func auditTasks(env fixer.Env, withChoices bool, names ...string) []task {

@@ -68,7 +68,7 @@ func compare(base, head fixer.Env) ([]plan.Difference, []task) {
 	})
 	var tasks []task
 	for _, f := range current {
-		if f.isNew(old, current) {
+		if f.isNew(old, current) && !f.isHabit(old) {
 			tasks = append(tasks, f.task)
 		}
 	}
@@ -101,16 +101,19 @@ type fault struct {
 	cause string
 	// grants holds what the fix would grant, and leftOver the names in what it leaves to a person.
 	grants, leftOver []string
+	unsure           bool // only the audit's Choices has it
 }
 
 func faultsOf(env fixer.Env, audit string) []fault {
 	var faults []fault
-	for _, t := range auditTasks(env, false, audit) {
+	sure := auditTasks(env, false, audit)
+	for _, t := range distinct(auditTasks(env, true, audit)) {
 		proposal := t.Propose(env)
 		if proposal.Reason == plan.AlreadyRight {
 			continue
 		}
 		f := fault{task: t, cause: t.fixer + " " + proposal.Cause, leftOver: namesIn(env.Repo, proposal.Next...)}
+		f.unsure = !slices.ContainsFunc(sure, func(s task) bool { return s.Key == t.Key })
 		if len(proposal.Grants) == 0 {
 			for _, place := range proposal.Places {
 				f.leftOver = append(f.leftOver, namesIn(env.Repo, place.Note)...)
@@ -151,4 +154,11 @@ func (f fault) isNew(old, current []fault) bool {
 		return slices.ContainsFunc(same, func(o fault) bool { return slices.Contains(o.grants, name) || slices.Contains(o.leftOver, name) })
 	}
 	return len(same) == 0 || slices.ContainsFunc(slices.Concat(f.grants, f.leftOver), func(name string) bool { return !lackedBefore(name) })
+}
+
+// isHabit reports whether the fault is unsure, and the base has several such. The project then
+// chooses so, or the audit misreads it.
+func (f fault) isHabit(old []fault) bool {
+	const several = 3
+	return f.unsure && len(slices.DeleteFunc(slices.Clone(old), func(o fault) bool { return !o.unsure || o.audit != f.audit })) >= several
 }

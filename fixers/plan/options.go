@@ -28,6 +28,8 @@ type Hints struct {
 	Path      string // the folder that must be writable
 	// Verbs lists, with commas, further verbs to grant on each refused resource.
 	Verbs string `json:",omitempty"`
+	// Sure keeps an audit that is named alone to what it reports among the others.
+	Sure bool `json:",omitempty"`
 }
 
 // A Policy is a repository's standing instructions.

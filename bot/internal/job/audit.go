@@ -18,7 +18,7 @@ const auditInterval = 7 * 24 * time.Hour
 // proposeByKind gives each audit that finds something a pull request of its own. A dry run keeps
 // to one patch, since those of two kinds may not both apply.
 func (j *job) proposeByKind(ctx context.Context, r request, base *clone.Snapshot) (result, error) {
-	r.cites = r.issue.Number
+	r.cites, r.hints.Sure = r.issue.Number, len(r.audits) > 1 // each kind is planned alone below
 	full, err := j.plan(ctx, base, r.inputs)
 	if err != nil {
 		return answer(), err

@@ -8,7 +8,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/fixperms/fixperms/bot/internal/gh"
 	"github.com/fixperms/fixperms/bot/internal/job"
+	"github.com/fixperms/fixperms/bot/internal/pull"
 	"github.com/fixperms/fixperms/bot/internal/standin"
 	"github.com/fixperms/fixperms/bot/internal/toy"
 	"github.com/fixperms/fixperms/fixers/plan"
@@ -24,6 +26,9 @@ func TestAnAuditOpensOnePullRequestForEachKind(t *testing.T) {
 	w.has(reply, "Opened "+ref(pulls[0].Number), "Opened "+ref(pulls[1].Number))
 	w.wantRules(pulls[0].Head, "drift")
 	w.wantRules(pulls[1].Head, "tmp")
+	if own := pull.Recognize(gh.Pull{Body: pulls[0].Body}, ""); !own.Record.Hints.Sure {
+		t.Error("one kind of a whole audit is planned as if it had been named alone")
+	}
 }
 
 func TestAPushIsAuditedAtMostWeeklyWhereTheSettingsAsk(t *testing.T) {

@@ -58,6 +58,7 @@ func (in inputs) plus(later inputs) inputs {
 			Container: cmp.Or(later.hints.Container, in.hints.Container),
 			Path:      cmp.Or(later.hints.Path, in.hints.Path),
 			Verbs:     cmp.Or(later.hints.Verbs, in.hints.Verbs),
+			Sure:      later.hints.Sure || in.hints.Sure && !later.isAudit(),
 		},
 	}
 }

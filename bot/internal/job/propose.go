@@ -92,7 +92,7 @@ func (j *job) triage(ctx context.Context, r request, ledger pull.Ledger, p *plan
 		case open != nil && open.Record.ExtendedFor == j.delivery:
 			res.outcome = Updated
 			res.add(templates.Notice{Name: "extended", Pull: open.Number})
-		case open != nil && r.hints != (plan.Hints{}) && open.Record.Hints != (plan.Hints{}) && r.hints != open.Record.Hints:
+		case open != nil && chooseOtherwise(r.hints, open.Record.Hints):
 			res.add(templates.Notice{Name: "other choice", Pull: open.Number})
 		case open != nil:
 			res.link(open.Number)
@@ -116,4 +116,10 @@ func among(findings []plan.Finding) func(plan.Finding) bool {
 
 func declinedPart(p *plan.Plan) *plan.Plan {
 	return &plan.Plan{Findings: slices.DeleteFunc(slices.Clone(p.Findings), func(f plan.Finding) bool { return f.Outcome != plan.Declined })}
+}
+
+// chooseOtherwise reports whether both settle something, and not in the same way.
+func chooseOtherwise(a, b plan.Hints) bool {
+	a.Sure, b.Sure = false, false
+	return a != plan.Hints{} && b != plan.Hints{} && a != b
 }

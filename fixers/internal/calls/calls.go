@@ -74,7 +74,7 @@ func needsWhere(programs []*Program, counts func(needs.Need) bool) []needs.Need 
 // demands ranks the needs of one permission by how surely, and then how widely, they ask for it.
 func demands(need needs.Need) int {
 	rank := 0
-	for _, more := range []bool{need.Condition == nil, need.Cause == needs.Request, !need.InNamespace, !need.OneObject} {
+	for _, more := range []bool{need.Condition == nil, need.Cause == needs.Request, !need.InHelper, !need.InNamespace, !need.OneObject} {
 		if rank *= 2; more {
 			rank++
 		}

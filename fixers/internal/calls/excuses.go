@@ -24,12 +24,35 @@ func isMade(need needs.Need, words []string) bool {
 			return strings.HasSuffix(flag, "leader-elect") || strings.HasSuffix(flag, "leader-election")
 		})
 	case needs.Metrics:
-		return need.Condition == nil || need.Condition.Flag.Name != "" && need.Condition.Flag.Allows(words) && slices.ContainsFunc(words, func(word string) bool {
+		return need.Condition == nil || isOn(need, words) && slices.ContainsFunc(words, func(word string) bool {
 			return strings.HasPrefix(word, "--metrics") && !strings.HasSuffix(word, "=0")
 		})
 	case needs.Request, needs.Delegation:
 	}
 	return !need.Tolerated
+}
+
+// isOn reports whether a conditional need's switch is a flag that the words turn on, or leave on.
+func isOn(need needs.Need, words []string) bool {
+	return need.Condition.Flag.Name != "" && need.Condition.Flag.Allows(words)
+}
+
+// isSure is false of a rule that is not seen to reach a role, of a feature that may be off, and of a
+// further write through a helper, which may choose its verb by the object.
+func isSure(member *rbac.Account, need needs.Need) bool {
+	held, listing := member.Rules(), need
+	listing.Verb = "list"
+	switch {
+	case need.Cause == needs.Delegation:
+		return false
+	case need.Cause != needs.Request: // a scaffold has a role for it, whose binding may be at fault
+		return !slices.ContainsFunc(member.Model.Roles, func(role *rbac.Role) bool { return role.SinglePurpose() && Meets(role.Rules, need) })
+	case need.Verb == "watch" && Meets(held, listing):
+		return true
+	case need.Condition != nil && !isOn(need, wordsOf(member)):
+		return false
+	}
+	return !need.InHelper || !rbac.Names(held, need.Permission) || need.Verb == "list" || need.Verb == "watch"
 }
 
 // isDoubtful is true where the call may never be made, and the maintainers seem to have thought about it.
@@ -43,9 +66,8 @@ func isDoubtful(account *copies.Account, member *rbac.Account, held []rbacv1.Pol
 	case need.Condition == nil:
 		return false
 	}
-	isOn := need.Condition.Flag.Name != "" && need.Condition.Flag.Allows(wordsOf(member))
 	furtherVerb := rbac.Names(held, need.Permission) && need.Verb != "list" && need.Verb != "watch"
-	return furtherVerb && !isOn || slices.ContainsFunc(otherParts(account, need), func(other *copies.Account) bool { return other.Any(isWhole) })
+	return furtherVerb && !isOn(need, wordsOf(member)) || slices.ContainsFunc(otherParts(account, need), func(other *copies.Account) bool { return other.Any(isWhole) })
 }
 
 // isExcused reports whether the copy does without the need on purpose, or has no use for it.

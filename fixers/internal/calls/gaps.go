@@ -20,28 +20,31 @@ type Gap struct {
 	Lacking []*rbac.Account
 }
 
+// mostLacking is how many resources a copy that is in use may lack. One that seems to lack more
+// seldom runs all the code that it is taken to.
+const mostLacking = 4
+
 // Gaps compares the needs of each live copy with what it holds in any scope and any mode. Where a
 // rule applies is the installer's choice, so only a rule that is missing altogether counts.
 func Gaps(account *copies.Account) []Gap {
+	return gapsOf(account, func(_ *rbac.Account, unmet []needs.Need) []needs.Need { return unmet })
+}
+
+// SureGaps is Gaps, less those that may well come from a misreading or from a feature that is off.
+func SureGaps(account *copies.Account) []Gap {
+	return gapsOf(account, func(member *rbac.Account, unmet []needs.Need) []needs.Need {
+		resources := map[string]bool{}
+		for _, need := range unmet {
+			resources[ParentOf(need.Permission).Target()] = true
+		}
+		return slices.DeleteFunc(unmet, func(need needs.Need) bool { return len(resources) > mostLacking || !isSure(member, need) })
+	})
+}
+
+func gapsOf(account *copies.Account, keep func(*rbac.Account, []needs.Need) []needs.Need) []Gap {
 	var gaps []Gap
-	all := Programs(account)
-	if len(all) == 0 {
-		return nil
-	}
 	for _, member := range account.Copies {
-		if !isWhole(member) || member.Install().Pinned && account.Any(func(other *rbac.Account) bool { return isWhole(other) && !other.Install().Pinned }) {
-			continue
-		}
-		programs := RunBy(account, member)
-		if len(programs) == 0 && len(all) == 1 && runsUnderItsName(account, member) {
-			programs = all
-		}
-		held := kube.Unnamed(ownInAnyMode(account, member))
-		index, words := kube.NewIndex(held), wordsOf(member)
-		for _, need := range needsWhere(programs, func(need needs.Need) bool { return !index.Gives(need.Permission) && isMade(need, words) }) {
-			if Meets(held, need) || isDoubtful(account, member, held, need) || isExcused(account, member, need) {
-				continue
-			}
+		for _, need := range keep(member, unmet(account, member)) {
 			at := slices.IndexFunc(gaps, func(g Gap) bool { return g.Permission == need.Permission })
 			if at < 0 {
 				at, gaps = len(gaps), append(gaps, Gap{Need: need})
@@ -50,6 +53,34 @@ func Gaps(account *copies.Account) []Gap {
 		}
 	}
 	return gaps
+}
+
+// unmet lists the needs that one copy lacks with no excuse.
+func unmet(account *copies.Account, member *rbac.Account) []needs.Need {
+	all := Programs(account)
+	isCurrent := func(a *rbac.Account) bool { return isWhole(a) && !a.Install().Pinned }
+	if len(all) == 0 || !isWhole(member) || !isCurrent(member) && account.Any(isCurrent) {
+		return nil
+	}
+	programs := RunBy(account, member)
+	if len(programs) == 0 && len(all) == 1 && runsUnderItsName(account, member) {
+		programs = all
+	}
+	held := kube.Unnamed(ownInAnyMode(account, member))
+	index, words := kube.NewIndex(held), wordsOf(member)
+	lacked := needsWhere(programs, func(need needs.Need) bool { return !index.Gives(need.Permission) && isMade(need, words) })
+	return slices.DeleteFunc(lacked, func(need needs.Need) bool {
+		return Meets(held, need) || isDoubtful(account, member, held, need) || isExcused(account, member, need)
+	})
+}
+
+// ParentOf returns a permission's resource, with no verb, name or subresource.
+func ParentOf(p kube.Permission) kube.Permission {
+	if p.IsURL() {
+		return kube.Permission{Resource: p.Resource}
+	}
+	parent, _, _ := strings.Cut(p.Resource, "/")
+	return kube.Permission{Group: p.Group, Resource: parent}
 }
 
 // isWhole is true of a live copy that is meant to hold all that its program needs. One piece of an

@@ -44,20 +44,33 @@ func RunBy(account *copies.Account, member *rbac.Account) []*Program {
 		return nil
 	}
 	a := analyse(account.Survey)
-	var programs []*Program
+	var runs []run
 	for _, container := range containersOf(member) {
 		reference, command := container.Get("image").Value(), container.Get("command").Strings()
 		if folder, known := a.index.Program(reference, command); known {
-			words := a.index.CommandLine(reference, command, container.Get("args").Strings())
-			programs = append(programs, a.program(a.marked(account, folder), words))
+			runs = append(runs, run{folder, a.index.CommandLine(reference, command, container.Get("args").Strings())})
 		}
 	}
-	if !account.Any(func(other *rbac.Account) bool { return len(other.Workloads) > 0 }) && copies.HoldsGenerated(member) {
-		if folder := a.marked(account, ""); folder != "" {
-			programs = append(programs, a.program(folder, nil))
+	hasWorkload := account.Any(func(other *rbac.Account) bool { return len(other.Workloads) > 0 })
+	if !hasWorkload && copies.HoldsGenerated(member) && len(copies.Controlled(account.Survey.Repo, member.Rules())) > 0 {
+		runs = []run{{}}
+	}
+	if marked := a.marked(account, member, runs); marked != "" {
+		runs[0].folder = marked
+	}
+	var programs []*Program
+	for _, r := range runs {
+		if r.folder != "" {
+			programs = append(programs, a.program(r.folder, r.words))
 		}
 	}
 	return programs
+}
+
+// A run is a program's folder and its command line.
+type run struct {
+	folder string
+	words  []string
 }
 
 func containersOf(a *rbac.Account) []*yamldoc.Node {
@@ -88,24 +101,31 @@ func (a *analysis) program(folder string, words []string) *Program {
 	return a.programs[key]
 }
 
-// marked returns the given program, unless that links none of the packages with the account's
-// markers, and exactly one other does.
-func (a *analysis) marked(account *copies.Account, given string) string {
-	var packages []string
-	for _, member := range account.Copies {
-		for _, source := range copies.SourcesOf(member) {
-			for _, marker := range source.Markers(member.Install().Repo.Tree) {
-				packages = append(packages, path.Dir(marker.Path()))
-			}
+// marked returns the one program that links a package with the copy's markers, where none of those
+// that it seems to run does. A copy with no markers of its own goes by the account's.
+func (a *analysis) marked(account *copies.Account, member *rbac.Account, runs []run) string {
+	if len(runs) == 0 {
+		return ""
+	}
+	sources := copies.SourcesOf(member)
+	if len(sources) == 0 {
+		for _, other := range account.Copies {
+			sources = append(sources, copies.SourcesOf(other)...)
 		}
 	}
-	packages = slices.Compact(slices.Sorted(slices.Values(packages)))
-	if len(packages) == 0 || given != "" && a.code.Links(given, packages) {
-		return given
+	var packages []string
+	for _, source := range sources {
+		for _, marker := range source.Markers(account.Survey.Repo.Tree) {
+			packages = append(packages, path.Dir(marker.Path()))
+		}
 	}
-	others := slices.DeleteFunc(slices.Clone(a.code.Programs()), func(program string) bool { return !a.code.Links(program, packages) })
-	if len(others) != 1 {
-		return given
+	packages = slices.Compact(packages)
+	if len(packages) == 0 || slices.ContainsFunc(runs, func(r run) bool { return r.folder != "" && a.code.Links(r.folder, packages) }) {
+		return ""
 	}
-	return others[0]
+	linking := slices.DeleteFunc(slices.Clone(a.code.Programs()), func(program string) bool { return !a.code.Links(program, packages) })
+	if len(linking) != 1 {
+		return ""
+	}
+	return linking[0]
 }

@@ -32,8 +32,8 @@ type Fixer struct {
 type Audit struct {
 	Name string
 	Find func(Env) []Failure
-	// Choices, if set, finds what a project may well have chosen. It runs only where this audit
-	// is asked for alone.
+	// Choices, if set, finds what a project may well have chosen. It runs where this audit is asked
+	// for alone, and in a review. Of two failures with one key, it gives the one that counts.
 	Choices func(Env) []Failure
 }
 

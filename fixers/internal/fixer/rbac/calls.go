@@ -23,28 +23,25 @@ type shortfall struct {
 	gaps     []calls.Gap
 }
 
-func parentOf(p kube.Permission) kube.Permission {
-	if p.IsURL() {
-		return kube.Permission{Resource: p.Resource}
-	}
-	parent, _, _ := strings.Cut(p.Resource, "/")
-	return kube.Permission{Group: p.Group, Resource: parent}
-}
-
-func shortfallsOf(account *copies.Account) []*shortfall {
+func shortfallsOf(account *copies.Account, gaps []calls.Gap) []*shortfall {
 	var all []*shortfall
-	for _, gap := range calls.Gaps(account) {
-		at := slices.IndexFunc(all, func(s *shortfall) bool { return s.resource == parentOf(gap.Permission) })
+	for _, gap := range gaps {
+		at := slices.IndexFunc(all, func(s *shortfall) bool { return s.resource == calls.ParentOf(gap.Permission) })
 		if at < 0 {
-			at, all = len(all), append(all, &shortfall{account: account, resource: parentOf(gap.Permission)})
+			at, all = len(all), append(all, &shortfall{account: account, resource: calls.ParentOf(gap.Permission)})
 		}
 		all[at].gaps = append(all[at].gaps, gap)
 	}
 	return all
 }
 
-// findShortfalls is the audit `calls`.
-func findShortfalls(env fixer.Env) []fixer.Failure {
+var callsAudit = fixer.Audit{
+	Name:    "calls",
+	Find:    func(env fixer.Env) []fixer.Failure { return findShortfalls(env, calls.SureGaps) },
+	Choices: func(env fixer.Env) []fixer.Failure { return findShortfalls(env, calls.Gaps) },
+}
+
+func findShortfalls(env fixer.Env, gapsOf func(*copies.Account) []calls.Gap) []fixer.Failure {
 	if len(env.Repo.Code().Programs()) == 0 {
 		return nil
 	}
@@ -53,7 +50,7 @@ func findShortfalls(env fixer.Env) []fixer.Failure {
 		if hint := env.Hints.Install; hint != "" && !account.Any(func(a *rbac.Account) bool { return a.Install().Within(hint) }) {
 			continue
 		}
-		for _, s := range shortfallsOf(account) {
+		for _, s := range shortfallsOf(account, gapsOf(account)) {
 			failures = append(failures, fixer.Failure{Key: s.cause(), Propose: s.propose})
 		}
 	}
@@ -128,7 +125,7 @@ func addCodeVerbs(r *grant.Request, account *copies.Account) {
 func otherShortfalls(account *copies.Account, refused []kube.Permission) []string {
 	const most = 6
 	var phrases []string
-	for _, s := range shortfallsOf(account) {
+	for _, s := range shortfallsOf(account, calls.Gaps(account)) {
 		at := slices.IndexFunc(s.gaps, func(g calls.Gap) bool {
 			return !slices.ContainsFunc(refused, func(p kube.Permission) bool { return goesWith(g.Permission, p) })
 		})
@@ -142,6 +139,6 @@ func otherShortfalls(account *copies.Account, refused []kube.Permission) []strin
 	if len(phrases) > most {
 		phrases = append(phrases[:most], "others")
 	}
-	return []string{"The code also uses resources that " + text.Code(account.Name()) + " lacks rules for: " + text.Join(phrases...) +
+	return []string{"The code also has calls on resources that " + text.Code(account.Name()) + " lacks rules for: " + text.Join(phrases...) +
 		". `/fix-perms audit calls`, or `fixperms audit calls --write`, adds them."}
 }

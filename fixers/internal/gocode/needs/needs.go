@@ -55,6 +55,8 @@ type Need struct {
 	Object string
 	// Condition is what the request seems to depend on, such as a feature's switch, or nil.
 	Condition *gocode.Condition
+	// InHelper is set where a function makes the call for whatever kind it is given.
+	InHelper bool
 	// Tolerated is set where the code around the call tests for a refusal.
 	Tolerated bool
 }
@@ -150,6 +152,7 @@ func (a *analysis) add(at gocode.Value, r request, kinds ...kind) {
 	place := stack[len(stack)-1].Place()
 	a.calls[at.Place()] = true
 	need := Need{Place: place, Reason: r.reason, Cause: r.cause, InNamespace: r.inNamespace, Condition: cmp.Or(at.Condition(), r.condition)}
+	need.InHelper = len(stack) > 1
 	need.Tolerated = slices.ContainsFunc(stack, func(v gocode.Value) bool {
 		return strings.Contains(v.Func().File.Source(v.Func().Node), ".IsForbidden(")
 	})

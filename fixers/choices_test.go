@@ -1,0 +1,116 @@
+package fixers_test
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+	"testing/fstest"
+
+	"github.com/fixperms/fixperms/fixers"
+	"github.com/fixperms/fixperms/fixers/plan"
+)
+
+// shopCalling returns an operator that may only read Services, and whose main runs the statements.
+func shopCalling(statements string) fstest.MapFS {
+	return fstest.MapFS{
+		"go.mod": {Data: []byte("module example.com/shop\n")},
+		"main.go": {Data: []byte(`package main
+
+import (
+	"flag"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+var (
+	c, _    = client.New(nil, client.Options{})
+	off, on bool
+)
+
+func remove(object client.Object) { c.Delete(ctx, object) }
+
+func main() {
+	flag.BoolVar(&off, "off", false, "")
+	flag.BoolVar(&on, "on", false, "")
+	c.List(ctx, &corev1.ServiceList{})
+` + statements + "\n}\n")},
+		"deploy/all.yaml": {Data: []byte(`apiVersion: apps/v1
+kind: Deployment
+metadata: {name: shop}
+spec:
+  template:
+    spec:
+      serviceAccountName: shop
+      containers: [{name: manager, image: "example.com/shop:1", args: [--on]}]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: shop}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: shop}
+subjects: [{kind: ServiceAccount, name: shop, namespace: shop}]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: shop
+rules:
+- {apiGroups: [""], resources: [services], verbs: [list]}
+`)},
+	}
+}
+
+func creating(kinds string) (statements string) {
+	for kind := range strings.FieldsSeq(kinds) {
+		statements += "c.Create(ctx, &corev1." + kind + "{})\n"
+	}
+	return statements
+}
+
+func grantedResources(p *plan.Plan) string {
+	resources := map[string]bool{}
+	for _, finding := range p.Findings {
+		for _, grant := range finding.Grants {
+			resources[grant.Resource] = true
+		}
+	}
+	return strings.Join(slices.Sorted(maps.Keys(resources)), " ")
+}
+
+func TestOnlyAnAuditNamedAloneReportsWhatIsUnsure(t *testing.T) {
+	for name, c := range map[string]struct{ statements, sure, all string }{
+		"a flag":      {"if off {\n" + creating("Pod") + "}\nif on {\n" + creating("ConfigMap") + "}", "configmaps", "configmaps pods"},
+		"a helper":    {"remove(&corev1.Service{})\nremove(&corev1.Pod{})", "pods", "pods services"},
+		"most of all": {creating("ConfigMap Endpoints Event Pod Secret"), "", "configmaps endpoints events pods secrets"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			for _, run := range []struct {
+				names []string
+				hints plan.Hints
+				want  string
+			}{{want: c.sure}, {names: []string{"calls"}, want: c.all}, {names: []string{"calls"}, hints: plan.Hints{Sure: true}, want: c.sure}} {
+				p, err := fixers.Audit(t.Context(), shopCalling(c.statements), run.names, plan.Options{Hints: run.hints})
+				if err != nil {
+					t.Fatal(err)
+				}
+				if got := grantedResources(p); got != run.want {
+					t.Errorf("audits %v with %+v grant %q, want %q", run.names, run.hints, got, run.want)
+				}
+			}
+		})
+	}
+}
+
+func TestAReviewReportsWhatIsUnsureUnlessTheBaseHasSeveralSuch(t *testing.T) {
+	for before, want := range map[string]string{"": "pods", "ConfigMap": "pods", "ConfigMap Event Secret": ""} {
+		switched := func(kinds string) fstest.MapFS { return shopCalling("if off {\n" + creating(kinds) + "}") }
+		review, err := fixers.Review(t.Context(), switched(before), switched(before+" Pod"), plan.Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := grantedResources(review.Plan); got != want {
+			t.Errorf("after %q: got %q, want %q", before, got, want)
+		}
+	}
+}
