@@ -26,7 +26,7 @@ func TestAnAuditOpensOnePullRequestForEachKind(t *testing.T) {
 	w.has(reply, "Opened "+ref(pulls[0].Number), "Opened "+ref(pulls[1].Number))
 	w.wantRules(pulls[0].Head, "drift")
 	w.wantRules(pulls[1].Head, "tmp")
-	if own := pull.Recognize(gh.Pull{Body: pulls[0].Body}, ""); !own.Record.Hints.Sure {
+	if own := pull.Recognize(gh.Pull{Issue: gh.Issue{Body: pulls[0].Body}}, ""); !own.Record.Hints.Sure {
 		t.Error("one kind of a whole audit is planned as if it had been named alone")
 	}
 }
