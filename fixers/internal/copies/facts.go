@@ -21,6 +21,8 @@ type profile struct {
 	images   []string
 	// groups are the custom API groups in its rules, and controls the repository's kinds that it reconciles.
 	groups, controls []string
+	// reports is set where it writes the status of what it controls, which a mere user of a kind does not.
+	reports bool
 	// owns lists the CRDs that the CSV which runs it owns.
 	owns []string
 	// places are where its ServiceAccount and its bindings are written.
@@ -38,7 +40,10 @@ func (s *Survey) profile(a *rbac.Account) *profile {
 		return s.profiles[a]
 	}
 	p := &profile{Account: a, label: a.Label(), programs: programs(a.Workloads), groups: customGroups(a.Rules()), controls: Controlled(s.Repo, a.Rules())}
-	p.stem = names.Stem(p.label)
+	p.stem, p.reports = names.Stem(p.label), slices.ContainsFunc(p.controls, func(kind string) bool {
+		plural, group, _ := strings.Cut(kind, ".")
+		return writesStatus(kube.NewIndex(a.Rules()), group, plural)
+	})
 	for _, program := range p.programs {
 		if program.Image != "" {
 			p.images = append(p.images, program.Image)
@@ -83,12 +88,12 @@ func Controlled(repo *install.Repo, rules []rbacv1.PolicyRule) []string {
 	index := kube.NewIndex(rules)
 	var reported, changed []string
 	for _, kind := range repo.OwnKinds() {
-		may := func(verb, sub string) bool {
-			return index.Gives(kube.Permission{Verb: verb, Group: kind.Group, Resource: kind.Plural + sub})
+		may := func(verb string) bool {
+			return index.Gives(kube.Permission{Verb: verb, Group: kind.Group, Resource: kind.Plural})
 		}
-		if may("update", "/status") || may("patch", "/status") {
+		if writesStatus(index, kind.Group, kind.Plural) {
 			reported = append(reported, kind.Plural+"."+kind.Group)
-		} else if may("watch", "") && (may("update", "") || may("patch", "")) {
+		} else if may("watch") && (may("update") || may("patch")) {
 			changed = append(changed, kind.Plural+"."+kind.Group)
 		}
 	}
@@ -96,6 +101,11 @@ func Controlled(repo *install.Repo, rules []rbacv1.PolicyRule) []string {
 		return reported
 	}
 	return changed
+}
+
+func writesStatus(index kube.Index, group, plural string) bool {
+	return index.Gives(kube.Permission{Verb: "update", Group: group, Resource: plural + "/status"}) ||
+		index.Gives(kube.Permission{Verb: "patch", Group: group, Resource: plural + "/status"})
 }
 
 func shared[T comparable](a, b []T) int {
@@ -184,11 +194,17 @@ func sameOwned(a, b *profile) int {
 	return shared(a.owns, b.owns)
 }
 
-// sameKinds links the controllers of one kind.
+func hasAgent(p *profile) bool {
+	return slices.ContainsFunc(p.Workloads, func(w install.Workload) bool { return w.Kind == "DaemonSet" })
+}
+
+// sameKinds links the controllers of one kind. An operator's agents on the nodes and its tests work
+// with its kinds too, so the accounts must agree in more than that.
 func sameKinds(a, b *profile) int {
-	unknown := len(a.Workloads) == 0 || len(b.Workloads) == 0 || runVariants(a, b)
+	alike := a.reports == b.reports || slices.Equal(a.groups, b.groups) && slices.Equal(a.stem, b.stem)
+	unknown := (len(a.Workloads) == 0 || len(b.Workloads) == 0) && alike || runVariants(a, b)
 	count := shared(a.controls, b.controls)
-	if count > 0 && (mayRunTheSame(a, b) || unknown && slices.Equal(a.controls, b.controls) && a.Created() && b.Created()) {
+	if count > 0 && (mayRunTheSame(a, b) && hasAgent(a) == hasAgent(b) || unknown && slices.Equal(a.controls, b.controls) && a.Created() && b.Created()) {
 		return count
 	}
 	return 0
