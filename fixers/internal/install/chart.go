@@ -139,7 +139,14 @@ func (chartLayout) read(i *Install) *content {
 	for inChart, name := range files {
 		request.Files[inChart] = i.Repo.Text(name)
 	}
-	result, err := i.render(request)
+	var result render.Result
+	var err error
+	if len(i.settings) > 0 {
+		err = i.Default().RenderErr() // the modes of a chart that does not render are read as it is
+	}
+	if err == nil {
+		result, err = i.render(request)
+	}
 	loaded := &content{rendered: err == nil, renderErr: err, failed: result.Failed}
 	for _, inChart := range slices.Sorted(maps.Keys(files)) {
 		if !strings.HasPrefix(inChart, "templates/") {
@@ -148,7 +155,7 @@ func (chartLayout) read(i *Install) *content {
 		name := i.Repo.Real(files[inChart])
 		written := objectsIn(i.Repo.Docs(name))
 		if _, failed := result.Failed[inChart]; failed || err != nil {
-			loaded.objects = append(loaded.objects, written...)
+			loaded.objects = append(loaded.objects, slices.DeleteFunc(written, i.switchesOff)...)
 			continue
 		}
 		seen := map[string]int{}

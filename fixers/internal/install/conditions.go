@@ -5,6 +5,7 @@ import (
 	"path"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/fixperms/fixperms/fixers/internal/yamldoc"
@@ -51,6 +52,30 @@ func (i *Install) testsOf(node *yamldoc.Node) []test {
 		tests = append(tests, t)
 	}
 	return tests
+}
+
+var plainSwitch = regexp.MustCompile(`^\{\{-?\s*if\s+(not\s+)?\$?\.Values\.([\w.]+)\s*-?\}\}(?:\s*\{\{-?\s*else\s*-?\}\})?$`)
+
+// switchesOff reports whether a role or binding that was not rendered stands under a test of one
+// true or false value, which the mode's values fail. Under any other condition it is taken to exist.
+func (i *Install) switchesOff(object *Object) bool {
+	if !strings.Contains(object.Kind, "Role") {
+		return false
+	}
+	for block := object.Node().Get("metadata").Block(); block != nil; block = block.Parent {
+		found := plainSwitch.FindStringSubmatch(block.Condition)
+		if found == nil || slices.ContainsFunc(object.Node().Entries(), func(entry *yamldoc.Node) bool { return !entry.Block().Within(block) }) {
+			continue
+		}
+		value := i.DefaultValues().Get(strings.Split(found[2], ".")...).Value()
+		if at := slices.IndexFunc(i.settings, func(s setting) bool { return s.key() == found[2] }); at >= 0 {
+			value = yamldoc.Format(i.settings[at].value)
+		}
+		if negated := (found[1] != "") != (block.Keyword == "else"); value == strconv.FormatBool(negated) {
+			return true
+		}
+	}
+	return false
 }
 
 // Tested returns the values that a block's own condition tests, as dotted keys.

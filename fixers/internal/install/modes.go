@@ -60,10 +60,11 @@ func (i *Install) Default() *Install {
 func (i *Install) Modes(nodes ...*yamldoc.Node) []*Install { return i.modes(false, nodes) }
 
 // RoleModes is Modes for a question about RBAC alone. It renders no workloads, which is much quicker.
+// A chart that does not render has these too.
 func (i *Install) RoleModes(nodes ...*yamldoc.Node) []*Install { return i.modes(true, nodes) }
 
 func (i *Install) modes(rolesOnly bool, nodes []*yamldoc.Node) []*Install {
-	if !i.HasValues || !i.Rendered() {
+	if !i.HasValues || !i.Rendered() && !rolesOnly {
 		return nil
 	}
 	var together, singly [][]setting
@@ -90,7 +91,7 @@ func (i *Install) modes(rolesOnly bool, nodes []*yamldoc.Node) []*Install {
 		if slices.Contains(tried, mode) || len(tried) == mostModes {
 			continue
 		}
-		if tried = append(tried, mode); mode.Rendered() && len(mode.load().failed) <= len(i.load().failed) {
+		if tried = append(tried, mode); mode.Rendered() == i.Rendered() && len(mode.load().failed) <= len(i.load().failed) {
 			modes = append(modes, mode)
 		}
 	}

@@ -81,6 +81,9 @@ func (m *Model) account(namespace, name string) *Account {
 			return account
 		}
 	}
+	if m.Install.HasValues { // its name must not depend on which reference a mode has first
+		name = sameCall.Replace(name)
+	}
 	account := &Account{Subject: Subject{namespace, name}, Model: m, WrittenName: name}
 	m.Accounts = append(m.Accounts, account)
 	return account

@@ -62,7 +62,12 @@ func (c *cure) addGrant(g plan.Grant) {
 
 func (c *cure) remindOfScope() {
 	wide := slices.ContainsFunc(c.With(grant.Extend), grant.Verdict.Wide)
-	if wide && c.Namespace != "" && c.Scope != grant.Cluster {
+	narrow := slices.ContainsFunc(c.With(grant.Extend), func(v grant.Verdict) bool { return v.Binding != nil && !v.ClusterWide })
+	switch {
+	case !wide || c.Namespace == "" || c.Scope == grant.Cluster:
+	case narrow:
+		c.explain("It was refused in one namespace. The grant is cluster-wide only in the copies and modes that bind its role so.")
+	default:
 		c.explain("It was refused in one namespace, but the role that does its work there is bound cluster-wide, so the grant is too.")
 	}
 	if !c.Cures() {
