@@ -169,8 +169,13 @@ func (c *Container) Operator() bool {
 	}
 	command := c.Command()
 	return operatorName.MatchString(c.Name) || operatorName.MatchString(image.Name(c.Image)) ||
-		len(command) > 0 && operatorName.MatchString(path.Base(command[0])) ||
-		strings.Contains(strings.Join(command, " "), "leader-elect") || Named(c.Node.Get("env"), "WATCH_NAMESPACE") != nil
+		len(command) > 0 && operatorName.MatchString(path.Base(command[0])) || c.HasOperatorSettings()
+}
+
+// HasOperatorSettings reports whether the container is set up as a controller, whatever it is called.
+func (c *Container) HasOperatorSettings() bool {
+	return !c.Init && !image.Sidecar(c.Image) &&
+		(strings.Contains(strings.Join(c.Command(), " "), "leader-elect") || Named(c.Node.Get("env"), "WATCH_NAMESPACE") != nil)
 }
 
 // Settings returns the text that tells the container what to do: its command, its environment, and

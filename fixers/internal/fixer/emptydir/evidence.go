@@ -20,6 +20,7 @@ type suspect struct {
 	weight  int
 	facts   [strong + 1][]string // by grade
 	reasons []string             // prose, each a clause
+	guessed bool                 // one of them rests on a list of usual names
 }
 
 // The grades of evidence. No number of facts of one grade makes up for one of a higher.
@@ -48,13 +49,21 @@ func (s *search) weigh(c *pods.Container) suspect {
 			found.facts[grade] = append(found.facts[grade], reason)
 		}
 	}
+	guess := func(holds bool, grade int, reason string) {
+		found.guessed = found.guessed || holds
+		note(holds && !s.noGuesses, grade, reason)
+	}
 	settings, file := c.Settings(), c.Dockerfile(s.images)
 	names := c.Name + " " + image.Name(c.Image)
 	if file != nil && !image.Toolbox(file.Base) {
 		names += " " + image.Name(file.Base)
 	}
 
-	note(s.operator && c.Operator(), strong, "the log is a controller's")
+	if c.HasOperatorSettings() {
+		note(s.operator, strong, "the log is a controller's")
+	} else {
+		guess(s.operator && c.Operator(), strong, "the log is a controller's")
+	}
 	note(s.workDir != "" && s.workDir != "/" && c.Node.Get("workingDir").Value() == s.workDir, strong, "the error lists its working folder "+text.Code(s.workDir))
 	note(len(s.program) > 3 && slices.Contains(words(names), s.program), strong, "the error comes from "+text.Code(s.program))
 	chosen := cmp.Or(c.Pod.Template.Get("metadata", "annotations", "kubectl.kubernetes.io/default-container").Value(), c.Pod.Containers[0].Name)
@@ -81,7 +90,7 @@ func (s *search) weigh(c *pods.Container) suspect {
 		if file != nil {
 			runs += " " + file.Base + " " + strings.Join(file.Programs(), " ")
 		}
-		note(s.language.runtime.MatchString(runs), weak, "it runs "+s.language.name)
+		guess(s.language.runtime.MatchString(runs), weak, "it runs "+s.language.name)
 	}
 	note(s.language == golang && (file != nil || c.Operator() && c.Pod.Built == nil) && s.inGoSource() != "", weak, "the error's words are in "+text.Code(s.source))
 	return found

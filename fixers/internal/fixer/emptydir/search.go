@@ -18,6 +18,8 @@ type search struct {
 	env    fixer.Env
 	survey *pods.Survey
 	images image.Catalog
+	// noGuesses leaves out the evidence that rests on what a container or its image is called.
+	noGuesses bool
 
 	source       string
 	sourceSought bool
@@ -48,23 +50,13 @@ func (s *search) find(p fixer.Proposal) (*pods.Container, fixer.Proposal) {
 	if len(named) == 0 {
 		return nil, s.notOurs(p)
 	}
-	var suspects []suspect
-	for _, c := range named {
-		found := s.weigh(c)
-		plausible := found.weight >= fair || s.couldWrite(c, how != nil || s.env.Hints.Install != "")
-		if s.container != "" || len(named) == 1 && how != nil || plausible && !s.cannotWrite(c) {
-			suspects = append(suspects, found)
+	best := s.likeliest(named, how != nil)
+	if len(best) == 1 && best[0].guessed { // the choice must stand without the guess
+		sober := *s
+		sober.noGuesses = true
+		if tied := s.distinct(append(best, sober.likeliest(named, how != nil)...)); len(tied) > 1 {
+			best = tied
 		}
-	}
-	best := s.distinct(pods.Leading(suspects, suspect.outdoes))
-	if len(best) > 1 {
-		best = s.corroborated(best)
-	}
-	if len(best) > 1 {
-		best = s.notTheOperator(best)
-	}
-	if len(best) > 1 {
-		best = s.exposed(best)
 	}
 	switch {
 	case len(best) == 0:
@@ -84,6 +76,25 @@ func (s *search) find(p fixer.Proposal) (*pods.Container, fixer.Proposal) {
 	}
 	p.Diagnosis = append(p.Diagnosis, "The writer is "+writer.String()+": "+text.Join(reasons...)+".")
 	return writer.Container, p
+}
+
+// likeliest returns the containers for which most speaks, one copy of each.
+func (s *search) likeliest(containers []*pods.Container, pointedAt bool) []suspect {
+	var suspects []suspect
+	for _, c := range containers {
+		found := s.weigh(c)
+		plausible := found.weight >= fair || s.couldWrite(c, pointedAt || s.env.Hints.Install != "")
+		if s.container != "" || len(containers) == 1 && pointedAt || plausible && !s.cannotWrite(c) {
+			suspects = append(suspects, found)
+		}
+	}
+	best := s.distinct(pods.Leading(suspects, suspect.outdoes))
+	for _, settle := range []func([]suspect) []suspect{s.corroborated, s.notTheOperator, s.exposed} {
+		if len(best) > 1 {
+			best = settle(best)
+		}
+	}
+	return best
 }
 
 // named returns the containers that the hints and the names in the report allow, and in prose
