@@ -36,6 +36,11 @@ func main() {
 	flag.BoolVar(&on, "on", false, "")
 	c.List(ctx, &corev1.ServiceList{})
 ` + statements + "\n}\n")},
+		"extras/role.yaml": {Data: []byte(`apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: shop-nodes}
+rules: [{apiGroups: [""], resources: [nodes], verbs: [create]}]
+`)},
 		"deploy/all.yaml": {Data: []byte(`apiVersion: apps/v1
 kind: Deployment
 metadata: {name: shop}
@@ -81,6 +86,8 @@ func grantedResources(p *plan.Plan) string {
 func TestOnlyAnAuditNamedAloneReportsWhatIsUnsure(t *testing.T) {
 	for name, c := range map[string]struct{ statements, sure, all string }{
 		"a flag":      {"if off {\n" + creating("Pod") + "}\nif on {\n" + creating("ConfigMap") + "}", "configmaps", "configmaps pods"},
+		"credentials": {creating("Secret ConfigMap"), "configmaps", "configmaps secrets"},
+		"an add-on":   {creating("Node ConfigMap"), "configmaps", "configmaps nodes"},
 		"a helper":    {"remove(&corev1.Service{})\nremove(&corev1.Pod{})", "pods", "pods services"},
 		"most of all": {creating("ConfigMap Endpoints Event Pod Secret"), "", "configmaps endpoints events pods secrets"},
 	} {

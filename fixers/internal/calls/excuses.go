@@ -37,24 +37,6 @@ func isOn(need needs.Need, words []string) bool {
 	return need.Condition.Flag.Name != "" && need.Condition.Flag.Allows(words)
 }
 
-// isSure is false of a rule that is not seen to reach a role, of a feature that may be off, and of a
-// further write through a helper, which may choose its verb by the object.
-func isSure(member *rbac.Account, need needs.Need) bool {
-	held, listing := member.Rules(), need
-	listing.Verb = "list"
-	switch {
-	case need.Cause == needs.Delegation:
-		return false
-	case need.Cause != needs.Request: // a scaffold has a role for it, whose binding may be at fault
-		return !slices.ContainsFunc(member.Model.Roles, func(role *rbac.Role) bool { return role.SinglePurpose() && Meets(role.Rules, need) })
-	case need.Verb == "watch" && Meets(held, listing):
-		return true
-	case need.Condition != nil && !isOn(need, wordsOf(member)):
-		return false
-	}
-	return !need.InHelper || !rbac.Names(held, need.Permission) || need.Verb == "list" || need.Verb == "watch"
-}
-
 // isDoubtful is true where the call may never be made, and the maintainers seem to have thought about it.
 func isDoubtful(account *copies.Account, member *rbac.Account, held []rbacv1.PolicyRule, need needs.Need) bool {
 	switch {

@@ -20,25 +20,10 @@ type Gap struct {
 	Lacking []*rbac.Account
 }
 
-// mostLacking is how many resources a copy that is in use may lack. One that seems to lack more
-// seldom runs all the code that it is taken to.
-const mostLacking = 4
-
 // Gaps compares the needs of each live copy with what it holds in any scope and any mode. Where a
 // rule applies is the installer's choice, so only a rule that is missing altogether counts.
 func Gaps(account *copies.Account) []Gap {
 	return gapsOf(account, func(_ *rbac.Account, unmet []needs.Need) []needs.Need { return unmet })
-}
-
-// SureGaps is Gaps, less those that may well come from a misreading or from a feature that is off.
-func SureGaps(account *copies.Account) []Gap {
-	return gapsOf(account, func(member *rbac.Account, unmet []needs.Need) []needs.Need {
-		resources := map[string]bool{}
-		for _, need := range unmet {
-			resources[ParentOf(need.Permission).Target()] = true
-		}
-		return slices.DeleteFunc(unmet, func(need needs.Need) bool { return len(resources) > mostLacking || !isSure(member, need) })
-	})
 }
 
 func gapsOf(account *copies.Account, keep func(*rbac.Account, []needs.Need) []needs.Need) []Gap {

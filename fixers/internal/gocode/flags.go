@@ -35,7 +35,7 @@ func (f Flag) Allows(words []string) bool {
 func (c *Code) readFlags(linked []*Package) {
 	for _, p := range linked {
 		for _, f := range p.Funcs {
-			if written := f.File.Source(f.Node); !strings.Contains(written, ".BoolVar") && !strings.Contains(written, "flag.Bool") {
+			if written := f.File.Source(f.Node); !strings.Contains(written, ".BoolVar") && !strings.Contains(written, "flag.Bool") && !strings.Contains(written, "Flags().Bool") {
 				continue
 			}
 			b := f.checked()

@@ -1,7 +1,6 @@
 package emptydir
 
 import (
-	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -17,9 +16,15 @@ import (
 // shellUse matches a script that makes a temporary file in the usual folder.
 var shellUse = regexp.MustCompile("(?m)\\bmktemp(?: -d)?[ \t]*(?:$|[)`;|&])|>[ \t]*/tmp/[\\w.-]+(?:[\\s;)]|$)")
 
-// audit finds containers with a read-only root and no /tmp whose command or Go code needs one,
-// or whose other copies have one.
-func audit(env fixer.Env) []fixer.Failure {
+var tmpAudit = fixer.Audit{
+	Name:    "tmp",
+	Find:    func(env fixer.Env) []fixer.Failure { return audit(env, false) },
+	Choices: func(env fixer.Env) []fixer.Failure { return audit(env, true) },
+}
+
+// audit finds containers with a read-only root and no /tmp whose command or Go code needs one, and
+// with byCopies those whose other copies have one.
+func audit(env fixer.Env, byCopies bool) []fixer.Failure {
 	programs, images := openPrograms(env.Repo.Tree), image.Open(env.Repo.Tree)
 	// In a collection of many charts, only those that show a sign of needing /tmp are worth a render.
 	const manyInstalls = 30
@@ -34,7 +39,10 @@ func audit(env fixer.Env) []fixer.Failure {
 			if pod.Incidental() || !readOnlyRoot(c) || mountOver(c, "/tmp") != nil || c.Env("TMPDIR") != "" || slices.Contains(seen, c) {
 				continue
 			}
-			why := cmp.Or(whyNeeded(c, programs), mountedElsewhere(survey, c))
+			why := whyNeeded(c, programs)
+			if why == "" && byCopies {
+				why = mountedElsewhere(survey, c)
+			}
 			if why == "" || pods.Generated(pod.Install, pod.Object.Path) || pods.CommentedOut(env.Repo, pod.Object.Path) {
 				continue
 			}

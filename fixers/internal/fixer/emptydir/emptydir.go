@@ -21,7 +21,7 @@ var Fixer = fixer.Fixer{
 	Name:      "emptydir",
 	Keywords:  []string{"read-only", "erofs", "temporary directory"},
 	Recognize: recognize,
-	Audits:    []fixer.Audit{{Name: "tmp", Find: audit}},
+	Audits:    []fixer.Audit{tmpAudit},
 }
 
 func (w write) propose(env fixer.Env) fixer.Proposal {

@@ -8,10 +8,12 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 
 	"github.com/fixperms/fixperms/fixers/internal/build"
+	"github.com/fixperms/fixperms/fixers/internal/calls"
 	"github.com/fixperms/fixperms/fixers/internal/copies"
 	"github.com/fixperms/fixperms/fixers/internal/denial"
 	"github.com/fixperms/fixperms/fixers/internal/fixer"
 	"github.com/fixperms/fixperms/fixers/internal/fixer/rbac/cure"
+	"github.com/fixperms/fixperms/fixers/internal/gocode/needs"
 	"github.com/fixperms/fixperms/fixers/internal/grant"
 	"github.com/fixperms/fixperms/fixers/internal/install"
 	"github.com/fixperms/fixperms/fixers/internal/kube"
@@ -28,19 +30,36 @@ type drift struct {
 	clusterWide  bool
 }
 
+var driftAudit = fixer.Audit{
+	Name: "drift",
+	Find: func(env fixer.Env) []fixer.Failure { return findDrift(env, isNeeded) },
+	Choices: func(env fixer.Env) []fixer.Failure {
+		return findDrift(env, func(*copies.Account, grant.Need) bool { return true })
+	},
+}
+
+// isNeeded reports whether the account's code always makes the request. Markers that it does not
+// bear out are often misspelt, or left over from a scaffold.
+func isNeeded(account *copies.Account, lacking grant.Need) bool {
+	return slices.ContainsFunc(calls.Needs(calls.Programs(account), needs.Request), func(need needs.Need) bool {
+		return need.Permission == lacking.Permission && need.Condition == nil
+	})
+}
+
 // findDrift compares each copy that a build generates with what it is generated from. A copy that
 // people keep may leave a rule out on purpose, so only the code can show that it needs one.
-func findDrift(env fixer.Env) []fixer.Failure {
+func findDrift(env fixer.Env, matters func(*copies.Account, grant.Need) bool) []fixer.Failure {
 	var failures []fixer.Failure
 	for _, account := range copies.ReadOwn(env.Repo).Accounts() {
 		for _, member := range account.Copies {
 			source := account.GeneratedFrom(member)
-			if source == nil || member.Install().Standing != install.Live || source != member && lagsOnPurpose(source, member) {
+			computed := slices.ContainsFunc(member.Holdings, func(h rbac.Holding) bool { return h.Role.Computed() })
+			if source == nil || computed || member.Install().Standing != install.Live || source != member && lagsOnPurpose(source, member) {
 				continue
 			}
 			for _, clusterWide := range []bool{true, false} {
 				d := drift{account.Key(), account.Name(), source, member, clusterWide}
-				if len(d.request(env, member).Needs) > 0 {
+				if slices.ContainsFunc(d.request(env, member).Needs, func(need grant.Need) bool { return matters(account, need) }) {
 					failures = append(failures, fixer.Failure{Key: d.cause(), Propose: d.propose})
 				}
 			}

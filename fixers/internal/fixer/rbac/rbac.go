@@ -19,7 +19,7 @@ var Fixer = fixer.Fixer{
 	Name:      "rbac",
 	Keywords:  []string{"forbidden", " cannot ", "attempting to grant", "extra privileges"},
 	Recognize: recognize,
-	Audits:    []fixer.Audit{callsAudit, {Name: "drift", Find: findDrift}},
+	Audits:    []fixer.Audit{callsAudit, driftAudit},
 }
 
 // A refusal is all the denials of one account on one resource, or one escalation.

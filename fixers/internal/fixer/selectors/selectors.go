@@ -16,6 +16,9 @@ var Fixer = fixer.Fixer{
 	Recognize: func(r *report.Report) []fixer.Failure {
 		return append(category.Recognize(r), labels.Recognize(r)...)
 	},
-	Infer:  category.Infer,
-	Audits: []fixer.Audit{{Name: "selectors", Find: labels.Audit}, {Name: "all-category", Find: category.Audit, Choices: category.AuditCRDs}},
+	Infer: category.Infer,
+	Audits: []fixer.Audit{
+		{Name: "selectors", Find: labels.Audit, Choices: labels.AuditAll},
+		{Name: "all-category", Find: category.Audit, Choices: category.AuditCRDs},
+	},
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/fixperms/fixperms/fixers/internal/fixer"
 	"github.com/fixperms/fixperms/fixers/internal/install"
 	"github.com/fixperms/fixperms/fixers/internal/pods"
+	"github.com/fixperms/fixperms/fixers/internal/rbac"
 	"github.com/fixperms/fixperms/fixers/internal/text"
 	"github.com/fixperms/fixperms/fixers/internal/tree"
 	"github.com/fixperms/fixperms/fixers/plan"
@@ -14,10 +15,20 @@ import (
 
 var auditedKinds = []string{service, budget, podMonitor, serviceMonitor}
 
-// Audit finds the selectors that would catch any scaffolded operator in the same namespace.
-func Audit(env fixer.Env) []fixer.Failure {
+// Audit finds the selectors that would catch any scaffolded operator in the same namespace, where
+// the product is shipped in a way that is made to share one.
+func Audit(env fixer.Env) []fixer.Failure { return audit(env, selection.isShippedToShare) }
+
+// AuditAll is Audit for every product that may share a namespace.
+func AuditAll(env fixer.Env) []fixer.Failure { return audit(env, func(selection) bool { return true }) }
+
+func audit(env fixer.Env, matters func(selection) bool) []fixer.Failure {
 	var failures []fixer.Failure
-	for _, product := range slices.Sorted(maps.Keys(scaffolded(env))) {
+	products := scaffolded(env)
+	for _, product := range slices.Sorted(maps.Keys(products)) {
+		if !slices.ContainsFunc(products[product], matters) || slices.ContainsFunc(products[product], selection.varies) {
+			continue
+		}
 		cause := "labels " + product
 		failures = append(failures, fixer.Failure{Key: cause, Propose: func(env fixer.Env) fixer.Proposal {
 			return narrowBroad(fixer.Proposal{Finding: plan.Finding{Cause: cause}, AllOrNothing: true}, withSource(scaffolded(env)[product]))
@@ -93,6 +104,11 @@ func (s selection) sharing() string {
 		return text.Sentence(in.String()) + " has no namespace of its own, so other operators may run beside it."
 	}
 	return ""
+}
+
+// isShippedToShare is true in a chart, and in a bundle for all namespaces that suggests none of its own.
+func (s selection) isShippedToShare() bool {
+	return s.in.HasValues || s.in.ByOLM && rbac.Read(s.in).Supports("AllNamespaces") && !s.in.Mentions("operatorframework.io/suggested-namespace")
 }
 
 // bundledAtRelease reports whether the repository keeps the base of a bundle, and not the bundle.

@@ -14,7 +14,7 @@ func narrow(p fixer.Proposal, faulty []selection) fixer.Proposal {
 	labelsPods := false
 	for _, s := range distinct(faulty) {
 		l, carried, ok := s.distinguishing()
-		if !ok {
+		if !ok || s.varies() {
 			p.Steps = append(p.Steps, fixer.Step{Manual: s.copy("Add a label that only this product has to the selector of " + s.String() + ", and to what it selects.")})
 			continue
 		}

@@ -1,6 +1,7 @@
 package labels
 
 import (
+	"cmp"
 	"maps"
 	"path"
 	"slices"
@@ -183,7 +184,18 @@ func (s selection) catches(target labelSet) bool { return slices.ContainsFunc(s.
 
 // isBroad reports whether nothing in the selector tells one operator from another.
 func (s selection) isBroad() bool {
-	return !slices.ContainsFunc(slices.Collect(maps.Values(s.labels)), func(value string) bool { return stem(value) != "" })
+	for key, value := range s.labels {
+		if stem(cmp.Or(value, key)) != "" { // a key with no value speaks for itself
+			return false
+		}
+	}
+	return true
+}
+
+// varies reports whether a template gives some of the selector's labels only in a branch. With other
+// values it may then select pods that this install does not show.
+func (s selection) varies() bool {
+	return len(s.sources) > 0 && slices.ContainsFunc(s.sources[0].Entries(), func(entry *yamldoc.Node) bool { return entry.Block() != s.sources[0].Block() })
 }
 
 // isScaffolded reports whether the selector is still what kubebuilder or operator-sdk wrote.

@@ -1,0 +1,55 @@
+package calls
+
+import (
+	"slices"
+
+	"github.com/fixperms/fixperms/fixers/internal/copies"
+	"github.com/fixperms/fixperms/fixers/internal/gocode/needs"
+	"github.com/fixperms/fixperms/fixers/internal/grant"
+	"github.com/fixperms/fixperms/fixers/internal/kube"
+	"github.com/fixperms/fixperms/fixers/internal/rbac"
+)
+
+// mostLacking is how many resources a copy that is in use may lack. One that seems to lack more
+// seldom runs all the code that it is taken to.
+const mostLacking = 4
+
+// SureGaps is Gaps, less those that may well come from a misreading or from a feature that is off.
+func SureGaps(account *copies.Account) []Gap {
+	return gapsOf(account, func(member *rbac.Account, unmet []needs.Need) []needs.Need {
+		resources := map[string]bool{}
+		for _, need := range unmet {
+			resources[ParentOf(need.Permission).Target()] = true
+		}
+		return slices.DeleteFunc(unmet, func(need needs.Need) bool { return len(resources) > mostLacking || !isSure(account, member, need) })
+	})
+}
+
+func isSure(account *copies.Account, member *rbac.Account, need needs.Need) bool {
+	reading := kube.Permission{Verb: "get", Group: need.Group, Resource: need.Resource}
+	switch {
+	case need.Cause == needs.Delegation: // the rule is not seen to reach a role
+		return false
+	case need.Cause == needs.LeaderElection: // a copy that elects with no lock never starts, so nobody uses it
+		return false
+	case member.Install().AppliedByOperator(): // an operand's image is a hole, so its program is a guess
+		return false
+	case need.Condition != nil && !isOn(need, wordsOf(member)):
+		return false
+	case !grant.Ordinary(account.Survey.Repo, reading, nil): // projects withhold credentials and streams on purpose
+		return false
+	case need.InHelper && rbac.Names(member.Rules(), need.Permission): // a helper may choose its verb or its client by the caller
+		return false
+	}
+	return !isKnown(account, need) || member.Install().HasValues && account.Any(func(other *rbac.Account) bool {
+		return copies.HoldsGenerated(other) && Meets(other.Rules(), need) // a chart is made to be installed, and has fallen behind
+	})
+}
+
+// isKnown reports whether any role in the repository gives the need. It may then be an add-on, or
+// the copy that lacks it one that nobody installs.
+func isKnown(account *copies.Account, need needs.Need) bool {
+	return slices.ContainsFunc(account.Survey.Models, func(model *rbac.Model) bool {
+		return slices.ContainsFunc(model.Roles, func(role *rbac.Role) bool { return Meets(role.Rules, need) })
+	})
+}
