@@ -50,9 +50,13 @@ func Follow(repo *install.Repo, p *plan.Plan, opts plan.Options) {
 }
 
 func changesOf(p *plan.Plan, f plan.Finding) []plan.Change {
-	return slices.DeleteFunc(slices.Clone(p.Changes), func(change plan.Change) bool {
-		return !slices.ContainsFunc(f.Copies, func(c plan.Copy) bool { return c.Status == plan.Changed && c.Path == change.Path })
-	})
+	var changes []plan.Change
+	for _, change := range p.Changes {
+		if slices.ContainsFunc(f.Copies, func(c plan.Copy) bool { return c.Path == change.Path && c.Status == plan.Changed }) {
+			changes = append(changes, change)
+		}
+	}
+	return changes
 }
 
 // chartsOf lists the charts that hold a changed file.

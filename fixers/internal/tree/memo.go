@@ -19,9 +19,10 @@ type memoKey struct {
 	edited bool
 }
 
-// Once returns the one value of its type that all trees of a repository share.
+// Once returns the one value of its type that all trees of a repository share. It is made of
+// the files before any edit.
 func Once[T any](t *Tree, create func(context.Context, *Tree) T) T {
-	return Memo(t, "/", create) // no file's name ends so
+	return Memo(&Tree{store: t.store}, "", create)
 }
 
 // Memo returns the one value of its type that is made of the files whose names end in the suffix. Trees that
