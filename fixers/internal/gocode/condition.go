@@ -17,7 +17,7 @@ type Condition struct {
 	Flag Flag
 }
 
-var switchWords = strings.Fields(`enable disable feature availab installed support capabilit openshift isocp getenv lookupenv
+var switchWords = strings.Fields(`enable disable feature availab installed support capabilit openshift isocp
 	nomatch crdexist apiexist kindexist resourceexist apifound crdfound crdpresent hascrd hasapi`)
 
 // switches lists the guards of a function that look like a feature's.
@@ -32,7 +32,9 @@ func (f *Func) switches() []guard {
 			continue
 		}
 		written := strings.ToLower(f.File.Source(g.condition) + " " + f.definitionOf(g.condition))
-		if f.flagOf(g.condition, g.wanted).Name != "" || slices.ContainsFunc(switchWords, func(word string) bool { return strings.Contains(written, word) }) {
+		// A setting that the program cannot do without turns no feature on.
+		readsSetting := !g.otherwiseFails && (strings.Contains(written, "getenv") || strings.Contains(written, "lookupenv"))
+		if readsSetting || f.flagOf(g.condition, g.wanted).Name != "" || slices.ContainsFunc(switchWords, func(word string) bool { return strings.Contains(written, word) }) {
 			b.switches = append(b.switches, g)
 		}
 	}

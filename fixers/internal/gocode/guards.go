@@ -16,6 +16,8 @@ type guard struct {
 	condition ast.Expr
 	cases     []ast.Expr
 	wanted    bool
+	// otherwiseFails is set where the other branch returns an error that it makes.
+	otherwiseFails bool
 }
 
 func (g guard) covers(node ast.Node) bool { return g.from <= node.Pos() && node.Pos() < g.to }
@@ -25,9 +27,20 @@ func (x indexer) addGuards(statements []ast.Stmt) {
 	for _, statement := range statements {
 		branch, ok := statement.(*ast.IfStmt)
 		if ok && branch.Else == nil && leaves(branch.Body.List) {
-			x.guards = append(x.guards, guard{from: branch.End(), to: statements[len(statements)-1].End(), condition: branch.Cond})
+			rest := guard{from: branch.End(), to: statements[len(statements)-1].End(), condition: branch.Cond}
+			rest.otherwiseFails = makesError(branch.Body.List[len(branch.Body.List)-1])
+			x.guards = append(x.guards, rest)
 		}
 	}
+}
+
+func makesError(statement ast.Stmt) bool {
+	exit, ok := statement.(*ast.ReturnStmt)
+	if !ok || len(exit.Results) == 0 {
+		return false
+	}
+	call, ok := exit.Results[len(exit.Results)-1].(*ast.CallExpr)
+	return ok && slices.Contains([]string{"errors.New", "errors.Errorf", "fmt.Errorf"}, types.ExprString(call.Fun))
 }
 
 func (x indexer) addBranch(branch *ast.IfStmt) {

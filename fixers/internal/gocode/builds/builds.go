@@ -19,6 +19,8 @@ type Index struct {
 	scripts  []string // the build files
 	binaries []binary
 	images   image.Catalog
+	// mainImages are the names of what the usual Dockerfile builds.
+	mainImages []string
 }
 
 // A binary is one `go build`, or its like.
@@ -33,7 +35,7 @@ func Open(code *gocode.Code) *Index {
 	if len(x.programs) == 0 {
 		return x
 	}
-	x.images = image.Open(x.files)
+	x.images, x.mainImages = image.Open(x.files), mainImages(x.files.Text("Makefile"))
 	for _, name := range x.files.Paths() {
 		if isScript(name) && !tree.IsTest(name) {
 			x.scripts = append(x.scripts, name)
@@ -174,7 +176,11 @@ func (x *Index) CommandLine(reference string, command, arguments []string) []str
 }
 
 func (x *Index) builder(reference string, command []string) *image.Dockerfile {
-	return x.images.Builder(reference, command).Target(image.Name(reference))
+	file, name := x.images.Builder(reference, command), image.Name(reference)
+	if file == nil && slices.Contains(x.mainImages, name) {
+		file = x.images.Builder("controller", command) // as for a scaffold's placeholder
+	}
+	return file.Target(name)
 }
 
 func commandOf(file *image.Dockerfile, command, arguments []string) []string {

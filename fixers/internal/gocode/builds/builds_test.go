@@ -13,6 +13,10 @@ import (
 func TestProgram(t *testing.T) {
 	const two = "cmd/a cmd/b"
 	scaffold := map[string]string{"Dockerfile": "FROM golang AS build\nRUN CGO_ENABLED=0 \\\n go build -a -ldflags \"-s -w\" -o manager cmd/b/main.go\nFROM scratch\nENTRYPOINT [\"/manager\"]"}
+	renamed := map[string]string{
+		"Dockerfile": scaffold["Dockerfile"],
+		"Makefile":   "NAME ?= till\nBASE := $(REGISTRY)/$(NAME)$(SUFFIX)\nIMG ?= $(BASE):$(TAG)\nMESH_IMG = example.com/mesh\n",
+	}
 	for name, c := range map[string]struct {
 		programs, image, command, want string
 		files                          map[string]string
@@ -34,6 +38,11 @@ func TestProgram(t *testing.T) {
 			"Dockerfile": "FROM golang AS build\nRUN go build -o shop-board ./cmd/a && go build -o manager ./cmd/b\n" +
 				"FROM scratch AS shop-board\nENTRYPOINT [\"/shop-board\"]\nFROM scratch\nENTRYPOINT [\"/manager\"]",
 		}},
+		"a binary named by its Make target": {programs: two, image: "example.com/shop", command: "/manager", want: "cmd/b", files: map[string]string{
+			"Makefile": "bin/$(ARCH)/manager: $(SOURCES)\n\tgo build -o $@ cmd/b/main.go\nbin/hook:\n\tgo build -o $@ ./cmd/a\n",
+		}},
+		"the Makefile's own image":      {programs: two, image: "example.com/till:1", files: renamed, want: "cmd/b"},
+		"another image in the Makefile": {programs: two, image: "example.com/mesh:1", files: renamed},
 		"GoReleaser": {programs: two, image: "example.com/shop", command: "till", want: "cmd/b", files: map[string]string{
 			".goreleaser.yaml": "builds:\n- main: ./cmd/b\n  binary: till\n",
 		}},

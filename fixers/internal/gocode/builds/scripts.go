@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fixperms/fixperms/fixers/internal/image"
 	"github.com/fixperms/fixperms/fixers/internal/tree"
 	"github.com/fixperms/fixperms/fixers/internal/yamldoc"
 )
@@ -15,7 +16,8 @@ var (
 	scriptName   = regexp.MustCompile(`(?i)(docker|container|make|just|earth)file|\.(mk|sh)$|goreleaser.*\.ya?ml$|^\.ko\.ya?ml$|^taskfile`)
 	goBuild      = regexp.MustCompile(`(?i)(?:\bgo|\$[({]\w*go\w*[)}])[ \t]+(?:build|install)\b([^\n;&|]*)|\$[({]\w*go_?build\w*[)}]([^\n;&|]*)`)
 	changeFolder = regexp.MustCompile(`\bcd +([\w./-]+)`)
-	definition   = regexp.MustCompile(`(?m)^(?:export |ARG |ENV )?(\w+) *[:?]?= *"?([\w./$(){}-]+)"?\s*$`)
+	definition   = regexp.MustCompile(`(?m)^(?:export |ARG |ENV )?(\w+) *[:?]?= *"?([\w./:$(){}-]+)"?\s*$`)
+	makeTarget   = regexp.MustCompile(`^([\w./$(){}-]+) *:(?:[^=]|$)`)
 	variable     = regexp.MustCompile(`\$(?:\(\w+\)|\{\w+\}|\w+)`)
 	quoted       = regexp.MustCompile(`"[^"]* [^"]*"|'[^']* [^']*'`)
 	continuation = regexp.MustCompile(`\\\r?\n`)
@@ -47,10 +49,13 @@ func (x *Index) readScript(name string) {
 		return
 	}
 	var values map[string]string
-	workDir := ""
+	workDir, target := "", "$@"
 	for line := range strings.Lines(continuation.ReplaceAllString(content, " ")) {
 		if named, ok := strings.CutPrefix(line, "WORKDIR "); ok {
 			workDir = strings.TrimSpace(named)
+		}
+		if rule := makeTarget.FindStringSubmatch(line); rule != nil {
+			target = rule[1]
 		}
 		if !strings.Contains(line, " -o") && !strings.Contains(line, "go ") || strings.HasPrefix(strings.TrimSpace(line), "#") {
 			continue
@@ -63,7 +68,8 @@ func (x *Index) readScript(name string) {
 			if moved := changeFolder.FindStringSubmatch(line); moved != nil {
 				folder = path.Join(folder, moved[1])
 			}
-			x.readCommand(name, folder, strings.Fields(expand(quoted.ReplaceAllString(found[1]+found[2], "_"), values)))
+			arguments := strings.ReplaceAll(quoted.ReplaceAllString(found[1]+found[2], "_"), "$@", target)
+			x.readCommand(name, folder, strings.Fields(expand(arguments, values)))
 		}
 	}
 }
@@ -89,8 +95,9 @@ func definitions(content string) map[string]string {
 	return values
 }
 
+// expand replaces variables, and stops early where they are defined by each other and grow.
 func expand(line string, values map[string]string) string {
-	for range 2 {
+	for pass := 0; pass < 5 && len(line) < 2000; pass++ {
 		line = variable.ReplaceAllStringFunc(line, func(use string) string {
 			if value := values[strings.Trim(use, "$(){}")]; value != "" {
 				return value
@@ -99,6 +106,18 @@ func expand(line string, values map[string]string) string {
 		})
 	}
 	return line
+}
+
+// mainImages lists the names that the root's Makefile gives to the image of the project itself.
+func mainImages(makefile string) []string {
+	var names []string
+	values := definitions(makefile)
+	for _, key := range []string{"IMG", "IMAGE", "IMAGE_NAME", "OPERATOR_IMG", "OPERATOR_IMAGE"} {
+		if name := image.Name(variable.ReplaceAllString(expand(values[key], values), "")); name != "" {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 // readCommand reads the arguments of one `go build`.

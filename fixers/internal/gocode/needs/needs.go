@@ -86,7 +86,7 @@ func Of(code *gocode.Code, folder string, arguments []string, known Known) (Resu
 	scope := code.Program(folder, arguments...)
 	a := &analysis{
 		scope: scope, folder: folder, calls: map[gocode.Place]bool{}, foreign: map[gocode.Value]bool{},
-		resolver: &resolver{scope: scope, known: known, groups: map[string]packageGroup{}},
+		resolver: &resolver{scope: scope, known: known, groups: map[string]packageGroup{}, objectGroups: map[string][]string{}},
 	}
 	a.readManagers()
 	for call := range scope.Calls(scope.Funcs()...) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/fixperms/fixperms/fixers/internal/gocode"
 	"github.com/fixperms/fixperms/fixers/internal/kube"
+	"github.com/fixperms/fixperms/fixers/internal/yamldoc"
 )
 
 // A resolver maps Go types and values to resources.
@@ -17,7 +18,9 @@ type resolver struct {
 	scope  *gocode.Scope
 	known  Known
 	groups map[string]packageGroup // by import path
-	depth  int
+	// objectGroups has the answers of groupsOfObjects.
+	objectGroups map[string][]string
+	depth        int
 }
 
 type packageGroup struct {
@@ -70,6 +73,12 @@ func (r *resolver) inPackage(importPath string, wanted kube.Resource) kind {
 	group := r.groupOfPackage(importPath)
 	if !group.certain {
 		group = r.groupNaming(importPath, wanted)
+	}
+	if !group.certain {
+		group = groupSpokenOf(importPath, r.groupsOfObjects(wanted.Kind))
+	}
+	if !group.certain {
+		group = r.groupSpelledBy(importPath)
 	}
 	if !group.certain {
 		return kind{Resource: wanted}
@@ -178,9 +187,47 @@ func (r *resolver) groupOfSiblings(p *gocode.Package) (group packageGroup) {
 	return group
 }
 
-// groupNaming returns the group in which a CRD or a rule has the resource, where the import path
-// speaks of that group, and of no other as much.
-func (r *resolver) groupNaming(importPath string, wanted kube.Resource) (group packageGroup) {
+// groupSpelledBy returns the one group of the rules that an API package's path spells in full, as
+// acme/apis/serving/v1 does serving.acme.io.
+func (r *resolver) groupSpelledBy(importPath string) (group packageGroup) {
+	if !gocode.APIVersion.MatchString(importPath) {
+		return group
+	}
+	for _, granted := range r.known.Granted {
+		labels := strings.Split(granted.Group, ".")
+		if len(labels) < 3 || labels[0] != folderOf(importPath) || sharedLabels(granted.Group, importPath) < len(labels)-1 {
+			continue
+		}
+		if group.certain && group.name != granted.Group {
+			return packageGroup{}
+		}
+		group = packageGroup{granted.Group, true}
+	}
+	return group
+}
+
+// groupsOfObjects lists the groups in which the repository's manifests have an object of the kind.
+func (r *resolver) groupsOfObjects(kind string) []string {
+	groups, done := r.objectGroups[kind]
+	if done || kind == "" {
+		return groups
+	}
+	files := r.scope.Code().Files()
+	isManifest := func(name string) bool { return path.Ext(name) == ".yaml" || path.Ext(name) == ".yml" }
+	for _, name := range files.Containing(isManifest, "\nkind: "+kind+"\n") {
+		for _, doc := range yamldoc.Split(name, files.Text(name)) {
+			group, _, grouped := strings.Cut(doc.Root().Get("apiVersion").Value(), "/")
+			if grouped && doc.Root().Get("kind").Value() == kind && !kube.IsBuiltinGroup(group) {
+				groups = append(groups, group)
+			}
+		}
+	}
+	r.objectGroups[kind] = groups
+	return groups
+}
+
+// groupNaming returns the group in which a CRD or a rule has the resource, and that the import path speaks of.
+func (r *resolver) groupNaming(importPath string, wanted kube.Resource) packageGroup {
 	var candidates []string
 	for _, crd := range r.known.CRDs {
 		if isSame(crd, wanted) {
@@ -192,6 +239,11 @@ func (r *resolver) groupNaming(importPath string, wanted kube.Resource) (group p
 			candidates = append(candidates, granted.Group)
 		}
 	}
+	return groupSpokenOf(importPath, candidates)
+}
+
+// groupSpokenOf returns the group that an import path speaks of more than of any other.
+func groupSpokenOf(importPath string, candidates []string) (group packageGroup) {
 	best := 0
 	for _, candidate := range candidates {
 		switch shared := sharedLabels(candidate, importPath); {
