@@ -3,12 +3,16 @@ package calls
 import (
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/fixperms/fixperms/fixers/internal/copies"
+	"github.com/fixperms/fixperms/fixers/internal/gocode"
 	"github.com/fixperms/fixperms/fixers/internal/gocode/needs"
 	"github.com/fixperms/fixperms/fixers/internal/install"
+	"github.com/fixperms/fixperms/fixers/internal/operand"
 	"github.com/fixperms/fixperms/fixers/internal/rbac"
+	"github.com/fixperms/fixperms/fixers/internal/tree"
 	"github.com/fixperms/fixperms/fixers/internal/yamldoc"
 )
 
@@ -54,6 +58,8 @@ func RunBy(account *copies.Account, member *rbac.Account) []*Program {
 	hasWorkload := account.Any(func(other *rbac.Account) bool { return len(other.Workloads) > 0 })
 	if !hasWorkload && copies.HoldsGenerated(member) && len(copies.Controlled(account.Survey.Repo, member.Rules())) > 0 {
 		runs = []run{{}}
+	} else if !hasWorkload {
+		return a.runByOperands(member.Subject.Name)
 	}
 	if marked := a.marked(account, member, runs); marked != "" {
 		runs[0].folder = marked
@@ -65,6 +71,46 @@ func RunBy(account *copies.Account, member *rbac.Account) []*Program {
 		}
 	}
 	return programs
+}
+
+// runByOperands returns the programs of the pods that the Go code builds for the service account.
+func (a *analysis) runByOperands(account string) []*Program {
+	files := a.code.Files()
+	if len(a.code.Programs()) == 0 || len(files.Containing(tree.IsGoProgram, strconv.Quote(account))) == 0 {
+		return nil
+	}
+	var programs []*Program
+	for _, pod := range operand.Of(files).Pods {
+		if !slices.Equal(pod.Spec.Get("ServiceAccountName").Texts(), []string{account}) {
+			continue
+		}
+		for _, container := range pod.Containers {
+			if words := commandLine(container); len(words) > 0 {
+				if folder, known := a.index.Binary(words[0]); known {
+					programs = append(programs, a.program(folder, words))
+				}
+			}
+		}
+	}
+	return programs
+}
+
+// commandLine returns a container's words, or nothing where its binary or subcommand may vary.
+func commandLine(container *operand.Container) []string {
+	command, arguments := container.Get("Command"), container.Get("Args")
+	var words []string
+	for _, item := range slices.Concat(command.All(), arguments.All()) {
+		words = append(words, item.Value.Text())
+	}
+	switch {
+	case len(command.All()) == 0, len(command.Options()) > 1:
+		return nil
+	case len(words) == 1 && (command.IsOpenEnded() || arguments.IsOpenEnded()):
+		return nil
+	case len(words) > 1 && !strings.HasPrefix(words[1], "-") && (words[1] == "" || strings.Contains(words[1], gocode.Hole)):
+		return nil
+	}
+	return words
 }
 
 // A run is a program's folder and its command line.

@@ -18,7 +18,7 @@ type Condition struct {
 }
 
 var switchWords = strings.Fields(`enable disable feature availab installed support capabilit openshift isocp
-	nomatch crdexist apiexist kindexist resourceexist apifound crdfound crdpresent hascrd hasapi`)
+	nomatch crdexist apiexist kindexist resourceexist apifound crdfound crdpresent hascrd hasapi viper.getbool`)
 
 // switches lists the guards of a function that look like a feature's.
 func (f *Func) switches() []guard {
@@ -52,7 +52,11 @@ func (f *Func) definitionOf(condition ast.Expr) string {
 		variable, _ := f.body.info.Uses[name].(*types.Var)
 		for _, w := range f.body.writes[variable] {
 			if call, ok := w.value.(*ast.CallExpr); ok && !w.isPartial() {
-				names = append(names, calledName(call, f.body.info))
+				name := calledName(call, f.body.info)
+				if written := f.File.Source(call.Fun); strings.HasPrefix(written, "viper.") {
+					name = written
+				}
+				names = append(names, name)
 			}
 		}
 	}

@@ -77,6 +77,13 @@ func (x *Index) Program(reference string, command []string) (folder string, know
 	return choose(candidates)
 }
 
+// Binary returns the program of a command whose image is not known. A build file must give a binary
+// that very name, and the name must not be one that any project's may have.
+func (x *Index) Binary(command string) (folder string, known bool) {
+	name := path.Base(command)
+	return only(x.built(func(b binary) bool { return b.name == name && !slices.Contains(genericNames, name) }))
+}
+
 // genericNames are what a binary is called whatever program it is.
 var genericNames = []string{"manager", "app", "main", "operator", "controller", "server"}
 
