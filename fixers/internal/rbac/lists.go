@@ -94,11 +94,56 @@ func WrittenLists(i *install.Install) []*yamldoc.Node {
 func (a *Account) RulesInAnyMode() []rbacv1.PolicyRule {
 	rules := a.Rules()
 	if a.Install().HasValues {
-		for _, list := range WrittenLists(a.Install()) {
+		for _, list := range a.Model.BindableLists() {
 			rules = append(rules, ReadRules(list)...)
 		}
 	}
 	return rules
+}
+
+// BindableLists is WrittenLists, less those of the roles that a chart makes and that no value can
+// bind, such as a scaffold's editor and viewer.
+func (m *Model) BindableLists() []*yamldoc.Node {
+	unbound := map[*yamldoc.Doc]bool{}
+	for _, role := range m.Roles {
+		for _, source := range role.Sources() {
+			soFar, seen := unbound[source.Doc()]
+			unbound[source.Doc()] = (soFar || !seen) && len(role.Holders) == 0
+		}
+	}
+	refs := install.Once(m.Install.Default(), roleRefsOf)
+	return slices.DeleteFunc(slices.Clone(WrittenLists(m.Install)), func(list *yamldoc.Node) bool {
+		return unbound[list.Doc()] && !refs.computed && !refs.names[writtenName(list.Doc().Root().Get("metadata"))]
+	})
+}
+
+// roleRefs are the roles that an install's bindings name, as they are written.
+type roleRefs struct {
+	names map[string]bool
+	// computed is set where a template gives a name that no role is written with, and so may give any.
+	computed bool
+}
+
+func roleRefsOf(i *install.Install) roleRefs {
+	refs, roles := roleRefs{names: map[string]bool{}}, map[string]bool{}
+	for _, doc := range i.Docs() {
+		if strings.Contains(doc.Text(), "roleRef") {
+			refs.names[writtenName(doc.Root().Get("roleRef"))] = true
+		} else if strings.Contains(doc.Text(), "rules:") {
+			roles[writtenName(doc.Root().Get("metadata"))] = true
+		}
+	}
+	for name := range refs.names {
+		refs.computed = refs.computed || !roles[name] && (name == "" || strings.Contains(name, "{{"))
+	}
+	return refs
+}
+
+func writtenName(holder *yamldoc.Node) string {
+	if holder.Get("name") == nil {
+		return ""
+	}
+	return strings.Trim(holder.Get("name").Source(), `"'`)
 }
 
 // ListsIn finds every list of rules in the documents.
