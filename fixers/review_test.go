@@ -145,7 +145,7 @@ func TestOneReviewMendsWhatIsGeneratedFromAGeneratedRole(t *testing.T) {
 	base := demoState(t)
 	head := base.replacing(demoCode, "// +kubebuilder", "// +kubebuilder:rbac:groups=\"\",resources=pods,verbs=get\n// +kubebuilder")
 	for _, change := range review(t, base, head).Plan.Changes {
-		head = head.with(change.Path, string(change.After))
+		head = head.with(change.Path, change.After)
 	}
 	if !strings.Contains(string(head[demoCSV].Data), "- pods") {
 		t.Errorf("the bundle lacks the rule:\n%s", head[demoCSV].Data)

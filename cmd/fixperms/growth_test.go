@@ -149,16 +149,17 @@ func BenchmarkGoAtItsLimits(b *testing.B) {
 		"dense":    "c=c;",
 	} {
 		repo := written(b, map[string]string{"go.mod": "module example.com/shop\n", "deploy/all.yaml": shopOperator(1)})
-		main := "package main\n"
+		var main strings.Builder
+		main.WriteString("package main\n")
 		for n := range 32 {
 			source := "package part\nimport (corev1 \"k8s.io/api/core/v1\"; \"sigs.k8s.io/controller-runtime/pkg/client\")\n" +
 				strings.Repeat("func init() {\nvar c client.Client\n"+strings.Repeat(lines, 4000/len(lines))+"}\n", 128)
-			main += fmt.Sprintf("import _ \"example.com/shop/part%d\"\n", n)
+			fmt.Fprintf(&main, "import _ \"example.com/shop/part%d\"\n", n)
 			if err := os.CopyFS(repo, fstest.MapFS{fmt.Sprintf("part%d/part.go", n): {Data: []byte(source)}}); err != nil {
 				b.Fatal(err)
 			}
 		}
-		if err := os.WriteFile(filepath.Join(repo, "main.go"), []byte(main+"func main() {}\n"), 0o600); err != nil {
+		if err := os.WriteFile(filepath.Join(repo, "main.go"), []byte(main.String()+"func main() {}\n"), 0o600); err != nil {
 			b.Fatal(err)
 		}
 		costOf(b, name, binary, "audit", "calls", "--repo", repo)

@@ -29,8 +29,14 @@ func isMade(need needs.Need, words []string) bool {
 		})
 	case needs.Request, needs.Delegation:
 	}
-	return !need.Tolerated
+	return !need.Tolerated && !need.In(everyones)
 }
+
+// everyones is what OpenShift's console-extensions-reader gives every account.
+var everyones = []rbacv1.PolicyRule{{
+	Verbs: []string{"get", "list", "watch"}, APIGroups: []string{"console.openshift.io"},
+	Resources: []string{"consoleclidownloads", "consoleexternalloglinks", "consolelinks", "consolenotifications", "consoleyamlsamples"},
+}}
 
 // isOn reports whether a conditional need's switch is a flag that the words turn on, or leave on.
 func isOn(need needs.Need, words []string) bool {

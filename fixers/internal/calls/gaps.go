@@ -42,18 +42,13 @@ func gapsOf(account *copies.Account, keep func(*rbac.Account, []needs.Need) []ne
 
 // unmet lists the needs that one copy lacks with no excuse.
 func unmet(account *copies.Account, member *rbac.Account) []needs.Need {
-	all := Programs(account)
 	isCurrent := func(a *rbac.Account) bool { return isWhole(a) && !a.Install().Pinned }
-	if len(all) == 0 || !isWhole(member) || !isCurrent(member) && account.Any(isCurrent) {
+	if len(Programs(account)) == 0 || !isWhole(member) || !isCurrent(member) && account.Any(isCurrent) {
 		return nil
-	}
-	programs := RunBy(account, member)
-	if len(programs) == 0 && len(all) == 1 && runsUnderItsName(account, member) {
-		programs = all
 	}
 	held := kube.Unnamed(ownInAnyMode(account, member))
 	index, words := kube.NewIndex(held), wordsOf(member)
-	lacked := needsWhere(programs, func(need needs.Need) bool { return !index.Gives(need.Permission) && isMade(need, words) })
+	lacked := needsWhere(LikelyRunBy(account, member), func(need needs.Need) bool { return !index.Gives(need.Permission) && isMade(need, words) })
 	return slices.DeleteFunc(lacked, func(need needs.Need) bool {
 		return Meets(held, need) || isDoubtful(account, member, held, need) || isExcused(account, member, need)
 	})
@@ -102,14 +97,6 @@ func ownInAnyMode(account *copies.Account, member *rbac.Account) []rbacv1.Policy
 		}
 	}
 	return rules
-}
-
-// runsUnderItsName reports whether a copy whose own program is not seen can be taken to run that of
-// the others. Accounts are also linked by the kinds that they control, as a test's account does.
-func runsUnderItsName(account *copies.Account, member *rbac.Account) bool {
-	return len(member.Workloads) > 0 || copies.HoldsGenerated(member) || account.Any(func(other *rbac.Account) bool {
-		return len(other.Workloads) > 0 && (other.WrittenName == member.WrittenName || other.Label() == member.Label())
-	})
 }
 
 // Meets reports whether the rules may serve the need. A rule with resourceNames is taken to name

@@ -1,6 +1,7 @@
 package calls
 
 import (
+	"path"
 	"slices"
 
 	"github.com/fixperms/fixperms/fixers/internal/copies"
@@ -34,6 +35,8 @@ func isSure(account *copies.Account, member *rbac.Account, need needs.Need) bool
 		return false
 	case member.Install().AppliedByOperator(): // an operand's image is a hole, so its program is a guess
 		return false
+	case member.Install().IsExample() || len(account.Survey.Repo.Containing(isJsonnet, "verbs", "Verbs")) > 0: // its source may not be read
+		return false
 	case need.Condition != nil && !isOn(need, wordsOf(member)):
 		return false
 	case !grant.Ordinary(account.Survey.Repo, reading, nil): // projects withhold credentials and streams on purpose
@@ -44,6 +47,10 @@ func isSure(account *copies.Account, member *rbac.Account, need needs.Need) bool
 	return !isKnown(account, need) || member.Install().HasValues && account.Any(func(other *rbac.Account) bool {
 		return copies.HoldsGenerated(other) && Meets(other.Rules(), need) // a chart is made to be installed, and has fallen behind
 	})
+}
+
+func isJsonnet(name string) bool {
+	return path.Ext(name) == ".jsonnet" || path.Ext(name) == ".libsonnet"
 }
 
 // isKnown reports whether any role in the repository gives the need. It may then be an add-on, or

@@ -26,9 +26,6 @@ func audit(env fixer.Env) []fixer.Failure {
 		return nil
 	}
 	var failures []fixer.Failure
-	if slices.ContainsFunc(sites, func(s ownerrefs.Site) bool { return s.OnClaimTemplate() }) {
-		failures = append(failures, fixer.Failure{Key: "claims", Propose: proposeForClaimsUnasked})
-	}
 	accounts := operators(env)
 	for _, account := range accounts {
 		for _, need := range calls.Needs(calls.Programs(account), needs.OwnerReference) {
@@ -39,6 +36,15 @@ func audit(env fixer.Env) []fixer.Failure {
 		}
 	}
 	return failures
+}
+
+// auditClaims finds the blocking references on claim templates. Those are immutable, so the cure
+// has a price for every StatefulSet that exists, and a project may choose not to pay it.
+func auditClaims(env fixer.Env) []fixer.Failure {
+	if !slices.ContainsFunc(ownerrefs.Find(env.Repo.Tree), func(s ownerrefs.Site) bool { return s.OnClaimTemplate() }) {
+		return nil
+	}
+	return []fixer.Failure{{Key: "claims", Propose: proposeForClaimsUnasked}}
 }
 
 func proposeForClaimsUnasked(env fixer.Env) fixer.Proposal {
@@ -107,7 +113,8 @@ func (r reference) isIn(programs []*calls.Program) bool {
 // the line, and is more than a bundle, which only follows the manifests beside it.
 func (r reference) lacking(account *copies.Account) []*rbac.Account {
 	lacking := slices.DeleteFunc(slices.Clone(account.Copies), func(a *rbac.Account) bool {
-		return !copies.Live(a) || !r.refuses(a) || a.Install().IsExample() || r.marksOtherCode(account, a)
+		return !copies.Live(a) || !r.refuses(a) || a.Install().IsExample() || r.marksOtherCode(account, a) ||
+			len(a.Workloads) > 0 && !r.isIn(calls.LikelyRunBy(account, a))
 	})
 	onlyBundles := !account.Any(func(a *rbac.Account) bool { return copies.Live(a) && !a.Install().ByOLM })
 	if !slices.ContainsFunc(lacking, func(a *rbac.Account) bool {

@@ -34,21 +34,21 @@ var driftAudit = fixer.Audit{
 	Name: "drift",
 	Find: func(env fixer.Env) []fixer.Failure { return findDrift(env, isNeeded) },
 	Choices: func(env fixer.Env) []fixer.Failure {
-		return findDrift(env, func(*copies.Account, grant.Need) bool { return true })
+		return findDrift(env, func(*copies.Account, *rbac.Account, grant.Need) bool { return true })
 	},
 }
 
 // isNeeded reports whether the account's code always makes the request. Markers that it does not
-// bear out are often misspelt, or left over from a scaffold.
-func isNeeded(account *copies.Account, lacking grant.Need) bool {
-	return slices.ContainsFunc(calls.Needs(calls.Programs(account), needs.Request), func(need needs.Need) bool {
+// bear out are often misspelt, or left over from a scaffold, and a bundle may run an older image.
+func isNeeded(account *copies.Account, member *rbac.Account, lacking grant.Need) bool {
+	return !member.Install().ByOLM && slices.ContainsFunc(calls.Needs(calls.Programs(account), needs.Request), func(need needs.Need) bool {
 		return need.Permission == lacking.Permission && need.Condition == nil
 	})
 }
 
 // findDrift compares each copy that a build generates with what it is generated from. A copy that
 // people keep may leave a rule out on purpose, so only the code can show that it needs one.
-func findDrift(env fixer.Env, matters func(*copies.Account, grant.Need) bool) []fixer.Failure {
+func findDrift(env fixer.Env, matters func(*copies.Account, *rbac.Account, grant.Need) bool) []fixer.Failure {
 	var failures []fixer.Failure
 	for _, account := range copies.ReadOwn(env.Repo).Accounts() {
 		for _, member := range account.Copies {
@@ -59,7 +59,7 @@ func findDrift(env fixer.Env, matters func(*copies.Account, grant.Need) bool) []
 			}
 			for _, clusterWide := range []bool{true, false} {
 				d := drift{account.Key(), account.Name(), source, member, clusterWide}
-				if slices.ContainsFunc(d.request(env, member).Needs, func(need grant.Need) bool { return matters(account, need) }) {
+				if slices.ContainsFunc(d.request(env, member).Needs, func(need grant.Need) bool { return matters(account, member, need) }) {
 					failures = append(failures, fixer.Failure{Key: d.cause(), Propose: d.propose})
 				}
 			}

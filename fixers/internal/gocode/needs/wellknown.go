@@ -38,6 +38,7 @@ var wellKnown = []struct{ path, folder, group string }{
 	{"github.com/openshift/client-go/", openShiftGroups, "*.openshift.io"},
 	{"github.com/openshift/cloud-credential-operator/", "cloudcredential", "cloudcredential.openshift.io"},
 	{"github.com/open-telemetry/opentelemetry-operator/", "apis", "opentelemetry.io"},
+	{"/operator-lifecycle-manager/pkg/package-server/", "", "packages.operators.coreos.com"},
 	{"github.com/operator-framework/", "operators", "operators.coreos.com"},
 	{"istio.io/client-go/", "networking security telemetry extensions", "*.istio.io"},
 	{"knative.dev/", "serving eventing messaging sources", "*.knative.dev"},

@@ -3,6 +3,7 @@ package labels
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/fixperms/fixperms/fixers/internal/fixer"
 	"github.com/fixperms/fixperms/fixers/internal/install"
@@ -106,9 +107,10 @@ func (s selection) sharing() string {
 	return ""
 }
 
-// isShippedToShare is true in a chart, and in a bundle for all namespaces that suggests none of its own.
+// isShippedToShare is true in a chart that kubebuilder does not write again, and in a bundle for all
+// namespaces that suggests none of its own.
 func (s selection) isShippedToShare() bool {
-	return s.in.HasValues || s.in.ByOLM && rbac.Read(s.in).Supports("AllNamespaces") && !s.in.Mentions("operatorframework.io/suggested-namespace")
+	return s.in.HasValues && !strings.Contains(s.in.Repo.Text("PROJECT"), "helm.kubebuilder.io/") || s.in.ByOLM && rbac.Read(s.in).Supports("AllNamespaces") && !s.in.Mentions("operatorframework.io/suggested-namespace")
 }
 
 // bundledAtRelease reports whether the repository keeps the base of a bundle, and not the bundle.
