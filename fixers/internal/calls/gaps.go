@@ -91,7 +91,7 @@ func ownInAnyMode(account *copies.Account, member *rbac.Account) []rbacv1.Policy
 			}
 		}
 	}
-	for _, list := range rbac.WrittenLists(chart) {
+	for _, list := range member.Model.BindableLists() {
 		if own, held := ours[list.Doc()]; own || !held {
 			rules = append(rules, rbac.ReadRules(list)...)
 		}
