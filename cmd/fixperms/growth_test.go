@@ -81,17 +81,17 @@ func step#(ctx context.Context, c client.Client) {
 func BenchmarkGrowth(b *testing.B) {
 	binary := buildBinary(b)
 	for _, c := range []struct {
-		what         string
+		what, audit  string
 		small, large int
 		files        func(int) map[string]string
 	}{
-		{"rules", 200, 2000, twoCopies},
-		{"applies", 25, 100, goFindings("\tc.Get(ctx, client.ObjectKey{}, u)\n\tc.Patch(ctx, u, client.Apply)\n")},
-		{"calls", 25, 100, goFindings("\tu.SetGroupVersionKind(schema.GroupVersionKind{Group: \"shop.example.com\", Version: \"v1\", Kind: \"Part#\"})\n\tc.Create(ctx, u)\n")},
+		{"rules", "drift", 200, 2000, twoCopies},
+		{"applies", "managed-fields", 25, 100, goFindings("\tc.Get(ctx, client.ObjectKey{}, u)\n\tc.Patch(ctx, u, client.Apply)\n")},
+		{"calls", "calls", 25, 100, goFindings("\tu.SetGroupVersionKind(schema.GroupVersionKind{Group: \"shop.example.com\", Version: \"v1\", Kind: \"Part#\"})\n\tc.Create(ctx, u)\n")},
 	} {
 		var seconds []float64
 		for _, size := range []int{c.small, c.large} {
-			seconds = append(seconds, timeOf(b, fmt.Sprint(c.what, "-", size), []int{3}, binary, "audit", "--repo", written(b, c.files(size))))
+			seconds = append(seconds, timeOf(b, fmt.Sprint(c.what, "-", size), []int{3}, binary, "audit", c.audit, "--repo", written(b, c.files(size))))
 		}
 		fmt.Printf("audit, %d to %d %s: %.2f s to %.2f s, %.1f times\n", c.small, c.large, c.what, seconds[0], seconds[1], seconds[1]/seconds[0])
 	}

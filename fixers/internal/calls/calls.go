@@ -3,6 +3,7 @@ package calls
 
 import (
 	"slices"
+	"sync"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -13,23 +14,31 @@ import (
 	"github.com/fixperms/fixperms/fixers/internal/install"
 	"github.com/fixperms/fixperms/fixers/internal/kube"
 	"github.com/fixperms/fixperms/fixers/internal/rbac"
+	"github.com/fixperms/fixperms/fixers/internal/tree"
 )
 
 type invocation struct{ folder, subcommands string }
 
 // An analysis holds what is known of one repository's programs.
 type analysis struct {
-	code      *gocode.Code
-	index     *builds.Index
-	known     needs.Known
-	programs  map[invocation]*Program
-	ofAccount map[*copies.Account][]*Program
+	code     *gocode.Code
+	index    *builds.Index
+	known    needs.Known
+	programs map[invocation]*Program
+	// folders are those of the main packages, and namesAccounts is whether any code gives a pod an account.
+	folders       []string
+	namesAccounts func() bool
+	ofAccount     map[*copies.Account][]*Program
 }
 
 func analyse(survey *copies.Survey) *analysis {
 	return install.Shared(survey.Repo, func(repo *install.Repo) *analysis {
 		a := &analysis{code: repo.Code(), index: builds.Open(repo.Code()), programs: map[invocation]*Program{}, ofAccount: map[*copies.Account][]*Program{}}
-		if len(repo.Code().Programs()) == 0 {
+		a.folders = repo.Code().Programs()
+		a.namesAccounts = sync.OnceValue(func() bool {
+			return len(a.folders) > 0 && len(repo.Containing(tree.IsGoProgram, "ServiceAccountName")) > 0
+		})
+		if len(a.folders) == 0 {
 			return a
 		}
 		a.known.CRDs = repo.OwnResources()

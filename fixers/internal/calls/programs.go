@@ -76,7 +76,7 @@ func RunBy(account *copies.Account, member *rbac.Account) []*Program {
 // runByOperands returns the programs of the pods that the Go code builds for the service account.
 func (a *analysis) runByOperands(account string) []*Program {
 	files := a.code.Files()
-	if len(a.code.Programs()) == 0 || len(files.Containing(tree.IsGoProgram, strconv.Quote(account))) == 0 {
+	if !a.namesAccounts() || len(files.Containing(tree.IsGoProgram, strconv.Quote(account))) == 0 {
 		return nil
 	}
 	var programs []*Program
@@ -169,7 +169,7 @@ func (a *analysis) marked(account *copies.Account, member *rbac.Account, runs []
 	if len(packages) == 0 || slices.ContainsFunc(runs, func(r run) bool { return r.folder != "" && a.code.Links(r.folder, packages) }) {
 		return ""
 	}
-	linking := slices.DeleteFunc(slices.Clone(a.code.Programs()), func(program string) bool { return !a.code.Links(program, packages) })
+	linking := slices.DeleteFunc(slices.Clone(a.folders), func(program string) bool { return !a.code.Links(program, packages) })
 	if len(linking) != 1 {
 		return ""
 	}
