@@ -19,9 +19,12 @@ func shopCalling(statements string) fstest.MapFS {
 
 import (
 	"flag"
+	"os"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/metrics/filters"
 )
 
 var (
@@ -30,6 +33,10 @@ var (
 )
 
 func remove(object client.Object) { c.Delete(ctx, object) }
+
+func simulated() bool { return os.Getenv("SIMULATE") != "" }
+
+var table = map[string]func(){"service": func() { c.Update(ctx, &corev1.Service{}) }}
 
 func main() {
 	flag.BoolVar(&off, "off", false, "")
@@ -89,6 +96,11 @@ func TestOnlyAnAuditNamedAloneReportsWhatIsUnsure(t *testing.T) {
 		"credentials": {creating("Secret ConfigMap"), "configmaps", "configmaps secrets"},
 		"an add-on":   {creating("Node ConfigMap"), "configmaps", "configmaps nodes"},
 		"a helper":    {"remove(&corev1.Service{})\nremove(&corev1.Pod{})", "pods", "pods services"},
+		"a setting":   {"if simulated() {\n" + creating("Pod") + "}", "", "pods"},
+		"a table":     {`table["service"]()`, "", "services"},
+		"a status":    {"c.Status().Update(ctx, &appsv1.Deployment{})", "", "deployments/status"},
+		"metrics":     {"serve(filters.WithAuthenticationAndAuthorization)", "", "subjectaccessreviews tokenreviews"},
+		"too little":  {creating("Node") + "c.Delete(ctx, &corev1.Node{})", "", "nodes"},
 		"most of all": {creating("ConfigMap Endpoints Event Pod Secret"), "", "configmaps endpoints events pods secrets"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -2,7 +2,6 @@
 package build
 
 import (
-	"context"
 	"path"
 	"regexp"
 	"slices"
@@ -26,6 +25,7 @@ var (
 	changeDir  = regexp.MustCompile(`\bcd\s+([\w./-]+)\s*(?:&&|;)`)
 	assignment = regexp.MustCompile(`^(?:export\s+)?(\w+)\s*[?:]?=[ \t]*"?([^\n"]*)`)
 	variable   = regexp.MustCompile(`\$[({](\w+)[)}]|\$([A-Z]\w+)`)
+	computed   = regexp.MustCompile(`\$\(\w+ `) // by a command or one of make's functions
 	joinLines  = strings.NewReplacer("\\\r\n", " ", "\\\n", " ", "\r", "")
 )
 
@@ -64,24 +64,6 @@ func Commands(files *tree.Tree, needles ...string) []Command {
 	return commands
 }
 
-// kustomized holds the files and folders that a build writes with kustomize.
-type kustomized map[string]bool
-
-// Kustomizes reports whether a command writes the file or folder with kustomize. No fix changes that.
-func Kustomizes(files *tree.Tree, output string) bool {
-	return tree.Once(files, func(context.Context, *tree.Tree) kustomized {
-		outputs := kustomized{}
-		for _, c := range Commands(files, "kustomize", "KUSTOMIZE", " build ") {
-			if strings.Contains(strings.ToLower(c.Text), "kustomize") {
-				for _, written := range c.Outputs() {
-					outputs[written] = outputs[written] || strings.Contains(c.Text, path.Base(written))
-				}
-			}
-		}
-		return outputs
-	})[output]
-}
-
 // folderOf takes scripts and included makefiles to run from their module's root.
 func folderOf(files *tree.Tree, script string) string {
 	folder := path.Dir(script)
@@ -104,7 +86,7 @@ func valuesIn(script string) map[string]string {
 		if found == nil {
 			continue
 		}
-		if _, known := values[found[1]]; !known && !strings.Contains(found[2], "$(shell") {
+		if _, known := values[found[1]]; !known && !computed.MatchString(found[2]) {
 			values[found[1]] = strings.TrimSpace(found[2])
 		}
 	}

@@ -24,12 +24,14 @@ func isMade(need needs.Need, words []string) bool {
 			return strings.HasSuffix(flag, "leader-elect") || strings.HasSuffix(flag, "leader-election")
 		})
 	case needs.Metrics:
-		return need.Condition == nil || isOn(need, words) && slices.ContainsFunc(words, func(word string) bool {
-			return strings.HasPrefix(word, "--metrics") && !strings.HasSuffix(word, "=0")
-		})
+		return need.Condition == nil || isOn(need, words) && servesMetrics(words)
 	case needs.Request, needs.Delegation:
 	}
 	return !need.Tolerated && !need.In(everyones)
+}
+
+func servesMetrics(words []string) bool {
+	return slices.ContainsFunc(words, func(word string) bool { return strings.HasPrefix(word, "--metrics") && !strings.HasSuffix(word, "=0") })
 }
 
 // everyones is what OpenShift's console-extensions-reader gives every account.

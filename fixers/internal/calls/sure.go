@@ -3,11 +3,13 @@ package calls
 import (
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/fixperms/fixperms/fixers/internal/copies"
 	"github.com/fixperms/fixperms/fixers/internal/gocode/needs"
 	"github.com/fixperms/fixperms/fixers/internal/grant"
 	"github.com/fixperms/fixperms/fixers/internal/kube"
+	"github.com/fixperms/fixperms/fixers/internal/names"
 	"github.com/fixperms/fixperms/fixers/internal/rbac"
 )
 
@@ -17,13 +19,35 @@ const mostLacking = 4
 
 // SureGaps is Gaps, less those that may well come from a misreading or from a feature that is off.
 func SureGaps(account *copies.Account) []Gap {
-	return gapsOf(account, func(member *rbac.Account, unmet []needs.Need) []needs.Need {
+	gaps := gapsOf(account, func(member *rbac.Account, unmet []needs.Need) []needs.Need {
 		resources := map[string]bool{}
 		for _, need := range unmet {
 			resources[ParentOf(need.Permission).Target()] = true
 		}
-		return slices.DeleteFunc(unmet, func(need needs.Need) bool { return len(resources) > mostLacking || !isSure(account, member, need) })
+		sure := slices.DeleteFunc(unmet, func(need needs.Need) bool { return len(resources) > mostLacking || !isSure(account, member, need) })
+		return slices.DeleteFunc(slices.Clone(sure), func(need needs.Need) bool { return isTooLittle(account, member, need, sure) })
 	})
+	return slices.DeleteFunc(gaps, func(gap Gap) bool { return wouldBeUndone(account, gap) })
+}
+
+// isTooLittle is true where the copy has no rule on the resource, and the sure needs are only some
+// of those that it always has. The code would be refused as before.
+func isTooLittle(account *copies.Account, member *rbac.Account, need needs.Need, sure []needs.Need) bool {
+	return !rbac.Names(member.Rules(), need.Permission) && slices.ContainsFunc(Needs(LikelyRunBy(account, member), needs.Request), func(other needs.Need) bool {
+		return other.Target() == need.Target() && other.Condition == nil && !Meets(member.Rules(), other) &&
+			!slices.ContainsFunc(sure, func(n needs.Need) bool { return n.Permission == other.Permission })
+	})
+}
+
+// wouldBeUndone is true where a build writes every role that lacks the rule, from a copy that would not gain it.
+func wouldBeUndone(account *copies.Account, gap Gap) bool {
+	follows := func(member *rbac.Account) bool {
+		return !copies.HoldsGenerated(member) && !slices.ContainsFunc(member.Holdings, func(h rbac.Holding) bool {
+			return !h.Role.SinglePurpose() && !h.Role.Builtin() && !member.Install().Generated(h.Role.Path())
+		})
+	}
+	return !slices.ContainsFunc(gap.Lacking, func(member *rbac.Account) bool { return !follows(member) }) &&
+		account.Any(func(member *rbac.Account) bool { return !follows(member) })
 }
 
 func isSure(account *copies.Account, member *rbac.Account, need needs.Need) bool {
@@ -32,6 +56,14 @@ func isSure(account *copies.Account, member *rbac.Account, need needs.Need) bool
 	case need.Cause == needs.Delegation: // the rule is not seen to reach a role
 		return false
 	case need.Cause == needs.LeaderElection: // a copy that elects with no lock never starts, so nobody uses it
+		return false
+	case need.Cause == needs.Metrics && !servesMetrics(wordsOf(member)): // scaffolds leave them off
+		return false
+	case !member.Install().HasValues && !names.Parse(member.Name).Literal(): // a program fills the template in, for any account
+		return false
+	case !kube.IsBuiltinGroup(need.Group) && holdsInOtherGroup(member, need): // the type's group may be misread
+		return false
+	case (need.Group == "apps" || need.Group == "batch") && strings.HasSuffix(need.Resource, "/status"): // Kubernetes' controllers write it, and tests' stand-ins for them
 		return false
 	case member.Install().AppliedByOperator(): // an operand's image is a hole, so its program is a guess
 		return false
@@ -46,6 +78,12 @@ func isSure(account *copies.Account, member *rbac.Account, need needs.Need) bool
 	}
 	return !isKnown(account, need) || member.Install().HasValues && account.Any(func(other *rbac.Account) bool {
 		return copies.HoldsGenerated(other) && Meets(other.Rules(), need) // a chart is made to be installed, and has fallen behind
+	})
+}
+
+func holdsInOtherGroup(member *rbac.Account, need needs.Need) bool {
+	return !rbac.Names(member.Rules(), need.Permission) && slices.ContainsFunc(rbac.Resources(member.Rules()), func(p kube.Permission) bool {
+		return p.Resource == need.Resource && !kube.IsBuiltinGroup(p.Group)
 	})
 }
 

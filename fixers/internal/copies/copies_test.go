@@ -8,6 +8,7 @@ import (
 
 	"github.com/fixperms/fixperms/fixers/internal/copies"
 	"github.com/fixperms/fixperms/fixers/internal/install"
+	"github.com/fixperms/fixperms/fixers/internal/rbac"
 	"github.com/fixperms/fixperms/fixers/internal/scenario"
 	"github.com/fixperms/fixperms/fixers/plan"
 )
@@ -48,6 +49,9 @@ func TestAccountsAreLinkedByFacts(t *testing.T) {
 		"one kind, and a nightly image": {
 			[]operator{{"x", "north", "image: shop, command: [/run]", "shop.io", "shops/status"}}, []operator{{"y", "south", "image: shop-nightly, command: [/run]", "shop.io", "shops/status"}}, "north+south",
 		},
+		"one kind, and an image with a prefix": {
+			[]operator{{"x", "north", "image: shop, command: [/run]", "shop.io", "shops/status"}}, []operator{{"y", "south", "image: k8s-shop, command: [/run]", "shop.io", "shops/status"}}, "north+south",
+		},
 		"one kind, and another command": {
 			[]operator{{"x", "north", "image: shop, command: [/run]", "shop.io", "shops/status"}}, []operator{{"y", "south", "image: shop-agent, command: [/agent]", "shop.io", "shops/status"}}, "north south",
 		},
@@ -72,6 +76,26 @@ func TestAccountsAreLinkedByFacts(t *testing.T) {
 		}
 		if got := strings.Join(slices.Sorted(slices.Values(groups)), " "); got != c.want {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
+		}
+	}
+}
+
+func TestAPlaceholderDoesNotLinkTwoImagesThatHaveTheirOwnMarkers(t *testing.T) {
+	archive := crds + "-- trial/all.yaml --\n" + operator{"x", "trial", "image: controller", "shop.io", "shops/status"}.String()
+	for _, name := range []string{"north", "south"} {
+		archive += fmt.Sprintf(`-- %[1]s/Makefile --
+roles:
+	controller-gen rbac:roleName=%[1]s paths=./... output:rbac:dir=.
+-- %[1]s/main.go --
+package main
+
+// +kubebuilder:rbac:groups=shop.io,resources=shops/status,verbs=watch;update
+-- %[1]s/role.yaml --
+%s`, name, operator{"x", name, "image: " + name, "shop.io", "shops/status"})
+	}
+	for _, account := range copies.ReadOwn(scenario.Open(t, plan.Policy{}, archive)).Accounts() {
+		if generated := slices.DeleteFunc(slices.Clone(account.Copies), func(a *rbac.Account) bool { return !copies.HoldsGenerated(a) }); len(generated) > 1 {
+			t.Errorf("%s is linked to %s", generated[0].Name, generated[1].Name)
 		}
 	}
 }

@@ -121,14 +121,25 @@ var accountGraph = Graph[*profile, *install.Install]{
 	Distinct: distinct,
 }
 
-// distinct holds of two accounts of one install, and of the controllers of different kinds.
+// distinct holds of two accounts of one install, of the controllers of different kinds, and of two
+// images that each have markers of their own.
 func distinct(a, b *profile) bool {
 	if a.Install().Default() == b.Install().Default() {
 		// A name that nothing creates or uses is a slip, and a folder may hold alternatives for other namespaces.
 		inUse := func(p *profile) bool { return p.Created() && len(p.Workloads)+len(p.Holdings) > 0 }
 		return inUse(a) && inUse(b) && (a.label != b.label || a.Namespace != b.Namespace && !a.Install().Loose || differ(a.images, b.images))
 	}
-	return a.label != b.label && len(a.programs) > 0 && len(b.programs) > 0 && differ(a.controls, b.controls)
+	return a.label != b.label && len(a.programs) > 0 && len(b.programs) > 0 &&
+		(differ(a.controls, b.controls) || differ(a.images, b.images) && differ(a.markedFiles(), b.markedFiles()))
+}
+
+// markedFiles lists the Go files from whose markers the account's roles are generated.
+func (p *profile) markedFiles() []string {
+	var files []string
+	for _, source := range SourcesOf(p.Account) {
+		files = append(files, source.Sources...)
+	}
+	return files
 }
 
 // conflict holds where two accounts of one name run other images, and their namespaces or API groups differ too.
@@ -210,13 +221,17 @@ func sameKinds(a, b *profile) int {
 	return 0
 }
 
-// runVariants reports whether two accounts run one command from images such as NAME and NAME-nightly.
+// runVariants reports whether two accounts run one command from images such as NAME, NAME-nightly and k8s-NAME.
 func runVariants(a, b *profile) bool {
 	return slices.Equal(a.groups, b.groups) && onEveryNode(a) == onEveryNode(b) && slices.ContainsFunc(a.programs, func(x Program) bool {
 		return slices.ContainsFunc(b.programs, func(y Program) bool {
-			return x.Command != "" && x.Command == y.Command && x.Words == y.Words && (strings.HasPrefix(x.Image, y.Image+"-") || strings.HasPrefix(y.Image, x.Image+"-"))
+			return x.Command != "" && x.Command == y.Command && x.Words == y.Words && (extends(x.Image, y.Image) || extends(y.Image, x.Image))
 		})
 	})
+}
+
+func extends(image, shorter string) bool {
+	return strings.HasPrefix(image, shorter+"-") || strings.HasSuffix(image, "-"+shorter)
 }
 
 // sameStem links names that differ only in a scaffold's words, where both run what may be one program.

@@ -41,13 +41,17 @@ func (f *Func) switches() []guard {
 	return b.switches
 }
 
-// definitionOf returns the names of the calls whose results a condition tests, as in `if ok`.
+// definitionOf returns the names of the calls whose results a condition tests, as in `if ok`, and
+// the source of the one-line functions that it calls.
 func (f *Func) definitionOf(condition ast.Expr) string {
 	var names []string
 	for node := range ast.Preorder(condition) {
 		name, ok := node.(*ast.Ident)
 		if !ok || name.Name == "err" {
 			continue
+		}
+		if callee := f.Package.code.FuncOf(f.body.info.Uses[name]); callee != nil && callee.isOneLine() {
+			names = append(names, callee.File.Source(callee.Decl().Body))
 		}
 		variable, _ := f.body.info.Uses[name].(*types.Var)
 		for _, w := range f.body.writes[variable] {
@@ -61,6 +65,10 @@ func (f *Func) definitionOf(condition ast.Expr) string {
 		}
 	}
 	return strings.Join(names, " ")
+}
+
+func (f *Func) isOneLine() bool {
+	return f.Decl() != nil && f.Decl().Body != nil && len(f.Decl().Body.List) == 1 && !strings.Contains(f.File.Source(f.Decl().Body.List[0]), "\n")
 }
 
 // conditionAt returns the switch that guards a node, or nil. Of several, it takes a flag, or the innermost.

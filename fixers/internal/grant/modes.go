@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/fixperms/fixperms/fixers/internal/install"
+	"github.com/fixperms/fixperms/fixers/internal/kube"
 	"github.com/fixperms/fixperms/fixers/internal/rbac"
 	"github.com/fixperms/fixperms/fixers/internal/yamldoc"
 )
@@ -29,7 +30,8 @@ func (d *Decision) familyOf(a *rbac.Account) family {
 		switch {
 		case !gains && loses:
 			f.removals = append(f.removals, mode)
-		case !gains || slices.ContainsFunc(f.alternatives, known) || slices.ContainsFunc(f.features, known):
+		case !gains || slices.ContainsFunc(unmatched(other, a), givesAll): // turning that on is no cure
+		case slices.ContainsFunc(f.alternatives, known) || slices.ContainsFunc(f.features, known):
 		case loses || repeatsMainRole(other, a):
 			f.alternatives = append(f.alternatives, other)
 		default:
@@ -48,6 +50,10 @@ func unmatched(a, other *rbac.Account) []rbac.Holding {
 		same := other.RulesOf(func(o rbac.Holding) bool { return o.ClusterWide == h.ClusterWide && o.Namespace == h.Namespace })
 		return len(rbac.Uncovered(same, h.Role.Rules)) == 0
 	})
+}
+
+func givesAll(h rbac.Holding) bool {
+	return kube.Permission{Verb: "*", Group: "*", Resource: "*"}.In(h.Role.Rules)
 }
 
 // repeatsMainRole reports whether a mode gives all the resources of the account's main role again, in another scope.

@@ -5,27 +5,9 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/fixperms/fixperms/fixers/internal/build"
 	"github.com/fixperms/fixperms/fixers/internal/install"
 	"github.com/fixperms/fixperms/fixers/internal/tree"
 )
-
-var generatedNotice = regexp.MustCompile(`(?im)^\W*(?:#|//).*(?:do not (?:edit|modify)|auto-?generated|automatically generated|\b(?:code|is|was) generated|# generated (?:by|from|with))`)
-
-// SaysGenerated reports whether a comment at the top of a file says that a program writes it.
-func SaysGenerated(content string) bool {
-	const top = 2 << 10
-	return generatedNotice.MatchString(content[:min(len(content), top)])
-}
-
-// Generated reports whether a build writes a file of the install, so that a fault in it is not its own.
-func Generated(in *install.Install, name string) bool {
-	if SaysGenerated(in.Repo.Text(name)) || in.ByOLM && tree.HasFolder(name, "bundle") {
-		return true
-	}
-	writes := func(c build.Command) bool { return slices.Contains(c.Outputs(), name) }
-	return in.Loose && slices.ContainsFunc(build.Commands(in.Repo.Tree, path.Base(name)), writes)
-}
 
 var commentedResource = regexp.MustCompile(`(?m)^[ \t]*#+[ \t]*-[ \t]*([\w./-]+)[ \t\r]*$`)
 

@@ -43,7 +43,7 @@ func audit(env fixer.Env, byCopies bool) []fixer.Failure {
 			if why == "" && byCopies {
 				why = mountedElsewhere(survey, c)
 			}
-			if why == "" || pods.Generated(pod.Install, pod.Object.Path) || pods.CommentedOut(env.Repo, pod.Object.Path) {
+			if why == "" || pod.Install.Generated(pod.Object.Path) || pods.CommentedOut(env.Repo, pod.Object.Path) {
 				continue
 			}
 			for _, other := range survey.Copies(pod) {

@@ -55,7 +55,7 @@ type Need struct {
 	Object string
 	// Condition is what the request seems to depend on, such as a feature's switch, or nil.
 	Condition *gocode.Condition
-	// InHelper is set where a function makes the call for whatever kind it is given.
+	// InHelper is set where a function makes the call for whatever kind it is given, or is an entry of a table.
 	InHelper bool
 	// Tolerated is set where the code around the call tests for a refusal.
 	Tolerated bool
@@ -152,7 +152,7 @@ func (a *analysis) add(at gocode.Value, r request, kinds ...kind) {
 	place := stack[len(stack)-1].Place()
 	a.calls[at.Place()] = true
 	need := Need{Place: place, Reason: r.reason, Cause: r.cause, InNamespace: r.inNamespace, Condition: cmp.Or(at.Condition(), r.condition)}
-	need.InHelper = len(stack) > 1
+	need.InHelper = len(stack) > 1 || at.Func().Decl() == nil
 	need.Tolerated = slices.ContainsFunc(stack, func(v gocode.Value) bool {
 		return strings.Contains(v.Func().File.Source(v.Func().Node), ".IsForbidden(")
 	})
@@ -182,9 +182,12 @@ func (a *analysis) add(at gocode.Value, r request, kinds ...kind) {
 	}
 }
 
-// isFree reports whether no rule could matter: every user may review its own access, and a review
-// can only be created.
+// isFree reports whether no rule could matter: every user may review its own access, a review
+// can only be created, and resource metrics cannot be watched.
 func isFree(k kind, verb string) bool {
+	if k.Group == "metrics.k8s.io" {
+		return verb == "watch"
+	}
 	isReview := kube.IsBuiltinGroup(k.Group) && strings.HasSuffix(k.Plural, "reviews")
 	return isReview && (verb != "create" || strings.HasPrefix(k.Plural, "selfsubject"))
 }

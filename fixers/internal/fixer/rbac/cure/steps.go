@@ -76,8 +76,23 @@ func (c *cure) addMarkerStep(m grant.Marking) edit.Revision {
 	}
 	if len(r.Edits) > 0 {
 		c.proposal.Steps = append(c.proposal.Steps, fixer.Step{Options: []fixer.Option{r.Edits}, Fields: []string{"rules"}, Note: note, Manual: manual})
+		c.nameOtherReaders(m, r.Edits[0].Path)
 	}
 	return r.Revision
+}
+
+// nameOtherReaders leaves to a person each further role that is generated from the marker's file,
+// and would gain the rule with the next build.
+func (c *cure) nameOtherReaders(m grant.Marking, marked string) {
+	repo := c.env.Repo
+	for _, g := range repo.Generators() {
+		other := copies.Source{Generator: g, Name: g.RoleName, Namespace: m.Namespace}
+		decided := slices.ContainsFunc(c.Markers, func(known grant.Marking) bool { return known.Output == g.Output })
+		if !decided && repo.Exists(g.Output) && slices.Contains(g.Sources, marked) && !c.GivenBy(other.Rules(repo.Tree)) {
+			c.proposal.Copies = append(c.proposal.Copies, plan.Copy{Path: repo.Real(g.Output), Status: plan.Manual,
+				Note: "It is generated from " + text.Code(marked) + " too, so the next build gives it the same rule. If its account must not have that, move the marker."})
+		}
+	}
 }
 
 func (c *cure) extendRole(step *fixer.Step, v grant.Verdict, revisions []edit.Revision) {

@@ -63,7 +63,7 @@ func wouldReturn(repo *install.Repo, group, all []definition) bool {
 	}
 	return slices.ContainsFunc(group, func(crd definition) bool {
 		content := repo.Text(crd.path)
-		generated := pods.SaysGenerated(content) || strings.Contains(content, "controller-gen.kubebuilder.io/version")
+		generated := install.SaysGenerated(content) || strings.Contains(content, "controller-gen.kubebuilder.io/version")
 		return generated && !slices.ContainsFunc(group, func(source definition) bool { return source.inGo != nil && source.GroupResource == crd.GroupResource })
 	})
 }
@@ -84,7 +84,7 @@ func usersMayList(repo *install.Repo, group string) bool {
 
 func auditCommands(env fixer.Env) []fixer.Failure {
 	uses := kubecmd.Find(env.Repo, func(name string) bool {
-		return !pods.IsIncidental(name) && isKept(env.Repo, name) && !pods.SaysGenerated(env.Repo.Text(name))
+		return !pods.IsIncidental(name) && isKept(env.Repo, name) && !install.SaysGenerated(env.Repo.Text(name))
 	})
 	// Commands in several files may take their kinds from one.
 	readers := map[string][]string{}

@@ -17,8 +17,10 @@ import (
 var auditedKinds = []string{service, budget, podMonitor, serviceMonitor}
 
 // Audit finds the selectors that would catch any scaffolded operator in the same namespace, where
-// the product is shipped in a way that is made to share one.
-func Audit(env fixer.Env) []fixer.Failure { return audit(env, selection.isShippedToShare) }
+// the product is shipped in a way that is made to share one, and something relies on the selector.
+func Audit(env fixer.Env) []fixer.Failure {
+	return audit(env, func(s selection) bool { return s.isShippedToShare() && s.isUsed() })
+}
 
 // AuditAll is Audit for every product that may share a namespace.
 func AuditAll(env fixer.Env) []fixer.Failure { return audit(env, func(selection) bool { return true }) }
@@ -84,7 +86,7 @@ func (s selection) sharesFile(other selection) bool {
 // withSource drops the generated selectors whose fault no file that people keep has too. The next
 // build would mend those, or undo the edit.
 func withSource(all []selection) []selection {
-	kept := slices.DeleteFunc(slices.Clone(all), func(s selection) bool { return pods.Generated(s.in, s.object.Path) })
+	kept := slices.DeleteFunc(slices.Clone(all), func(s selection) bool { return s.in.Generated(s.object.Path) })
 	return slices.DeleteFunc(all, func(s selection) bool {
 		return !slices.ContainsFunc(kept, func(source selection) bool { return source.kind == s.kind })
 	})
@@ -113,6 +115,12 @@ func (s selection) isShippedToShare() bool {
 	return s.in.HasValues && !strings.Contains(s.in.Repo.Text("PROJECT"), "helm.kubebuilder.io/") || s.in.ByOLM && rbac.Read(s.in).Supports("AllNamespaces") && !s.in.Mentions("operatorframework.io/suggested-namespace")
 }
 
+// isUsed is false of a Service that no webhook and no monitor of its install goes through. OLM makes its own for webhooks.
+func (s selection) isUsed() bool {
+	return s.kind != service || s.servesWebhooks() && !s.in.ByOLM ||
+		slices.ContainsFunc(selections(s.in, serviceMonitor), func(monitor selection) bool { return monitor.catches(s.labelSet) })
+}
+
 // bundledAtRelease reports whether the repository keeps the base of a bundle, and not the bundle.
 func bundledAtRelease(repo *install.Repo) bool {
 	bundles := slices.DeleteFunc(repo.Installs(), func(in *install.Install) bool { return !in.ByOLM || tree.IsTest(in.Path) })
@@ -124,9 +132,9 @@ func bundledAtRelease(repo *install.Repo) bool {
 func disagree(faulty []selection) bool {
 	return slices.ContainsFunc(faulty, func(s selection) bool {
 		want, _, _ := s.distinguishing()
-		return pods.Generated(s.in, s.object.Path) && !slices.ContainsFunc(faulty, func(source selection) bool {
+		return s.in.Generated(s.object.Path) && !slices.ContainsFunc(faulty, func(source selection) bool {
 			got, _, _ := source.distinguishing()
-			return source.kind == s.kind && got == want && !source.in.HasValues && !pods.Generated(source.in, source.object.Path)
+			return source.kind == s.kind && got == want && !source.in.HasValues && !source.in.Generated(source.object.Path)
 		})
 	})
 }
