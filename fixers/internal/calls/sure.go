@@ -69,7 +69,7 @@ func isSure(account *copies.Account, member *rbac.Account, need needs.Need) bool
 		return false
 	case member.Install().IsExample() || len(account.Survey.Repo.Containing(isJsonnet, "verbs", "Verbs")) > 0: // its source may not be read
 		return false
-	case need.Condition != nil && !isOn(need, wordsOf(member)):
+	case need.InTable, need.Condition != nil && !isOn(need, wordsOf(member)):
 		return false
 	case !grant.Ordinary(account.Survey.Repo, reading, nil): // projects withhold credentials and streams on purpose
 		return false

@@ -55,8 +55,10 @@ type Need struct {
 	Object string
 	// Condition is what the request seems to depend on, such as a feature's switch, or nil.
 	Condition *gocode.Condition
-	// InHelper is set where a function makes the call for whatever kind it is given, or is an entry of a table.
+	// InHelper is set where a function makes the call for whatever kind it is given.
 	InHelper bool
+	// InTable is set where a package's variable holds the function, which is not seen to be called.
+	InTable bool
 	// Tolerated is set where the code around the call tests for a refusal.
 	Tolerated bool
 }
@@ -152,7 +154,7 @@ func (a *analysis) add(at gocode.Value, r request, kinds ...kind) {
 	place := stack[len(stack)-1].Place()
 	a.calls[at.Place()] = true
 	need := Need{Place: place, Reason: r.reason, Cause: r.cause, InNamespace: r.inNamespace, Condition: cmp.Or(at.Condition(), r.condition)}
-	need.InHelper = len(stack) > 1 || at.Func().Decl() == nil
+	need.InHelper, need.InTable = len(stack) > 1, at.Func().Decl() == nil
 	need.Tolerated = slices.ContainsFunc(stack, func(v gocode.Value) bool {
 		return strings.Contains(v.Func().File.Source(v.Func().Node), ".IsForbidden(")
 	})
