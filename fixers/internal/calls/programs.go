@@ -59,7 +59,7 @@ func RunBy(account *copies.Account, member *rbac.Account) []*Program {
 	if !hasWorkload && copies.HoldsGenerated(member) && len(copies.Controlled(account.Survey.Repo, member.Rules())) > 0 {
 		runs = []run{{}}
 	} else if !hasWorkload {
-		return a.runByOperands(member.Subject.Name)
+		return a.runByOperands(member.Name)
 	}
 	if marked := a.marked(account, member, runs); marked != "" {
 		runs[0].folder = marked
