@@ -23,6 +23,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/metrics/filters"
 )
@@ -30,6 +31,7 @@ import (
 var (
 	c, _    = client.New(nil, client.Options{})
 	off, on bool
+	clients map[string]client.Client
 )
 
 func remove(object client.Object) { c.Delete(ctx, object) }
@@ -100,6 +102,8 @@ func TestOnlyAnAuditNamedAloneReportsWhatIsUnsure(t *testing.T) {
 		"a table":     {`table["service"]()`, "", "services"},
 		"a status":    {"c.Status().Update(ctx, &appsv1.Deployment{})", "", "deployments/status"},
 		"metrics":     {"serve(filters.WithAuthenticationAndAuthorization)", "", "subjectaccessreviews tokenreviews"},
+		"a mode":      {"switch os.Args[1] {\ncase \"agent\":\n" + creating("Pod") + "}", "", "pods"},
+		"a remote":    {"remote := clients[name]\nclientcmd.RESTConfigFromKubeConfig(data)\nremote.Create(ctx, &corev1.Pod{})", "", "pods"},
 		"too little":  {creating("Node") + "c.Delete(ctx, &corev1.Node{})", "", "nodes"},
 		"most of all": {creating("ConfigMap Endpoints Event Pod Secret"), "", "configmaps endpoints events pods secrets"},
 	} {
@@ -118,6 +122,21 @@ func TestOnlyAnAuditNamedAloneReportsWhatIsUnsure(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestAnApplyToNamedObjectsNeedsNoCreate(t *testing.T) {
+	for rule, want := range map[string]string{"": "pods", ", resourceNames: [shop]": ""} {
+		files := shopCalling("c.Patch(ctx, &corev1.Pod{}, client.Apply)")
+		role := files["deploy/all.yaml"]
+		role.Data = append(role.Data, `- {apiGroups: [""], resources: [pods], verbs: [patch]`+rule+"}\n"...)
+		p, err := fixers.Audit(t.Context(), files, []string{"calls"}, plan.Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := grantedResources(p); got != want {
+			t.Errorf("with %q: got %q, want %q", rule, got, want)
+		}
 	}
 }
 

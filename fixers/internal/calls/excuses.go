@@ -51,6 +51,9 @@ func isDoubtful(account *copies.Account, member *rbac.Account, held []rbacv1.Pol
 	case strings.Contains(need.Reason, "CreateOr") && (need.Verb == "update" || need.Verb == "patch"):
 		need.Verb = "create" // the object may never differ
 		return Meets(held, need)
+	case need.Reason == needs.Apply && need.Verb == "create":
+		need.Verb = "patch" // of objects that are named, and so are there already
+		return Meets(held, need) && !need.In(member.Rules())
 	case need.Resource == "serviceaccounts/token" && need.Object == "":
 		return true // a token of any account is impersonation, which users grant by name
 	case need.Condition == nil:

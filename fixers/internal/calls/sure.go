@@ -17,14 +17,29 @@ import (
 // seldom runs all the code that it is taken to.
 const mostLacking = 4
 
+func tooMany(unmet []needs.Need) bool {
+	resources := map[kube.Permission]bool{}
+	for _, need := range unmet {
+		resources[ParentOf(need.Permission)] = true
+	}
+	return len(resources) > mostLacking
+}
+
+// LacksMost reports whether the copy lacks so much of what its code always needs that nobody can be running it.
+func LacksMost(account *copies.Account, member *rbac.Account) bool {
+	held := member.RulesInAnyMode()
+	return tooMany(needsWhere(LikelyRunBy(account, member), func(need needs.Need) bool {
+		return need.Cause == needs.Request && need.Condition == nil && !Meets(held, need)
+	}))
+}
+
 // SureGaps is Gaps, less those that may well come from a misreading or from a feature that is off.
 func SureGaps(account *copies.Account) []Gap {
 	gaps := gapsOf(account, func(member *rbac.Account, unmet []needs.Need) []needs.Need {
-		resources := map[string]bool{}
-		for _, need := range unmet {
-			resources[ParentOf(need.Permission).Target()] = true
+		if tooMany(unmet) {
+			return nil
 		}
-		sure := slices.DeleteFunc(unmet, func(need needs.Need) bool { return len(resources) > mostLacking || !isSure(account, member, need) })
+		sure := slices.DeleteFunc(unmet, func(need needs.Need) bool { return !isSure(account, member, need) })
 		return slices.DeleteFunc(slices.Clone(sure), func(need needs.Need) bool { return isTooLittle(account, member, need, sure) })
 	})
 	return slices.DeleteFunc(gaps, func(gap Gap) bool { return wouldBeUndone(account, gap) })
@@ -69,9 +84,11 @@ func isSure(account *copies.Account, member *rbac.Account, need needs.Need) bool
 		return false
 	case member.Install().IsExample() || len(account.Survey.Repo.Containing(isJsonnet, "verbs", "Verbs")) > 0: // its source may not be read
 		return false
-	case need.InTable, need.Condition != nil && !isOn(need, wordsOf(member)):
+	case need.InTable, need.MayBeForeign, need.Condition != nil && !isOn(need, wordsOf(member)):
 		return false
 	case !grant.Ordinary(account.Survey.Repo, reading, nil): // projects withhold credentials and streams on purpose
+		return false
+	case need.Reason == needs.Apply && need.Verb == "create" && rbac.Names(member.Rules(), need.Permission): // the object may always exist
 		return false
 	case need.InHelper && rbac.Names(member.Rules(), need.Permission): // a helper may choose its verb or its client by the caller
 		return false

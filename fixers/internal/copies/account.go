@@ -25,7 +25,7 @@ func (s *Survey) Accounts() []*Account {
 	for _, member := range s.members() {
 		profiles = append(profiles, s.profile(member))
 	}
-	for _, group := range accountGraph.Link(profiles) {
+	for _, group := range accountGraph.Link(profiles, s.Repo.Stopped) {
 		account := &Account{Survey: s}
 		for _, p := range group {
 			account.Copies = append(account.Copies, p.Account)

@@ -52,6 +52,9 @@ func TestAccountsAreLinkedByFacts(t *testing.T) {
 		"one kind, and an image with a prefix": {
 			[]operator{{"x", "north", "image: shop, command: [/run]", "shop.io", "shops/status"}}, []operator{{"y", "south", "image: k8s-shop, command: [/run]", "shop.io", "shops/status"}}, "north+south",
 		},
+		"one kind, in any group": {
+			[]operator{{"x", "shop-controller", "image: controller", "shop.io", "shops/status"}}, []operator{{"y", "shop", "image: shop", "*", "shops/status"}}, "shop-controller+shop",
+		},
 		"one kind, and another command": {
 			[]operator{{"x", "north", "image: shop, command: [/run]", "shop.io", "shops/status"}}, []operator{{"y", "south", "image: shop-agent, command: [/agent]", "shop.io", "shops/status"}}, "north south",
 		},

@@ -80,7 +80,9 @@ func customGroups(rules []rbacv1.PolicyRule) []string {
 // whose status they write, or where they write none, those that they watch and change.
 func Controlled(repo *install.Repo, rules []rbacv1.PolicyRule) []string {
 	rules = slices.DeleteFunc(slices.Clone(rules), func(rule rbacv1.PolicyRule) bool {
-		return !slices.ContainsFunc(rule.APIGroups, func(group string) bool { return !kube.IsPlatformGroup(group) && group != "*" })
+		return !slices.ContainsFunc(rule.APIGroups, func(group string) bool {
+			return group == "*" && !slices.Contains(rule.Resources, "*") || group != "*" && !kube.IsPlatformGroup(group)
+		})
 	})
 	if len(rules) == 0 {
 		return nil
@@ -237,7 +239,7 @@ func extends(image, shorter string) bool {
 // sameStem links names that differ only in a scaffold's words, where both run what may be one program.
 func sameStem(a, b *profile) bool {
 	return len(a.stem) > 0 && slices.Equal(a.stem, b.stem) && mayRunTheSame(a, b) && !conflict(a, b) &&
-		(shared(a.groups, b.groups) > 0 || len(a.groups)+len(b.groups) == 0)
+		(shared(a.groups, b.groups) > 0 || shared(a.controls, b.controls) > 0 || len(a.groups)+len(b.groups) == 0)
 }
 
 // sameInChart links a chart's account to one whose name lacks only the chart's own.

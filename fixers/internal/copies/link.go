@@ -27,8 +27,9 @@ type Graph[T comparable, I comparable] struct {
 }
 
 // Link sorts objects into groups of copies, in their order. A fact links two objects only where
-// it fits each better to the other than to any rival in the other's install.
-func (g Graph[T, I]) Link(objects []T) [][]T {
+// it fits each better to the other than to any rival in the other's install. It links no
+// more once it is stopped.
+func (g Graph[T, I]) Link(objects []T, stopped func() bool) [][]T {
 	group := make([]int, len(objects))
 	members := make([][]int, len(objects))
 	byInstall := map[I][]int{}
@@ -49,7 +50,7 @@ func (g Graph[T, I]) Link(objects []T) [][]T {
 			})
 		}
 		var links []link
-		for a := range objects {
+		for a := 0; a < len(objects) && !stopped(); a++ {
 			for b := a + 1; b < len(objects); b++ {
 				if group[a] == group[b] {
 					continue
@@ -61,7 +62,7 @@ func (g Graph[T, I]) Link(objects []T) [][]T {
 		}
 		slices.SortStableFunc(links, func(x, y link) int { return y.weight - x.weight })
 		for _, l := range links {
-			if !joinable(l.a, l.b) {
+			if stopped() || !joinable(l.a, l.b) {
 				continue
 			}
 			kept, merged := min(group[l.a], group[l.b]), max(group[l.a], group[l.b])

@@ -144,22 +144,26 @@ func (r Refusal) byName(a *rbac.Account) (Match, bool) {
 	return m, true
 }
 
-// byRendering asks a chart's own helpers, which may cut or rearrange a name. A release's name most
-// often begins the account's, so it tries each such beginning.
+// byRendering asks a chart's own helpers, which may cut or rearrange a name. A release is most
+// often named after its chart, or its name begins the account's, so it tries those.
 func (r Refusal) byRendering(a *rbac.Account) (Match, bool) {
 	reported := r.Subject.Name
 	lastWord := reported[strings.LastIndexByte(reported, '-')+1:]
 	if !a.Install().HasValues || !strings.Contains(a.Name, names.Release) || !strings.Contains(a.Name, lastWord) {
 		return Match{}, false
 	}
+	gives := func(release string) bool {
+		other := a.Released(release)
+		return other != nil && other.Name == reported
+	}
+	if gives(a.Install().ChartName()) {
+		return Match{a, ByName, len(reported)}, true
+	}
 	const mostWords = 6
 	words := strings.Split(reported, "-")
 	for n := 1; n < min(len(words), mostWords); n++ {
-		release := strings.Join(words[:n], "-")
-		for _, other := range rbac.Read(a.Install().Released(release)).Accounts {
-			if other.Name == reported && other.Object != nil && a.Object != nil && other.Object.Path == a.Object.Path && other.Object.Line() == a.Object.Line() {
-				return Match{a, ByRelease, len(reported) - len(release)}, len(names.Stem(reported[len(release):])) > 0
-			}
+		if release := strings.Join(words[:n], "-"); gives(release) {
+			return Match{a, ByRelease, len(reported) - len(release)}, len(names.Stem(reported[len(release):])) > 0
 		}
 	}
 	return Match{}, false

@@ -2,6 +2,8 @@ package gocode
 
 import (
 	"go/ast"
+	"go/constant"
+	"go/token"
 	"go/types"
 	"slices"
 	"strings"
@@ -34,11 +36,23 @@ func (f *Func) switches() []guard {
 		written := strings.ToLower(f.File.Source(g.condition) + " " + f.definitionOf(g.condition))
 		// A setting that the program cannot do without turns no feature on.
 		readsSetting := !g.otherwiseFails && (strings.Contains(written, "getenv") || strings.Contains(written, "lookupenv"))
-		if readsSetting || f.flagOf(g.condition, g.wanted).Name != "" || slices.ContainsFunc(switchWords, func(word string) bool { return strings.Contains(written, word) }) {
+		if readsSetting || f.choosesMode(g) || f.flagOf(g.condition, g.wanted).Name != "" || slices.ContainsFunc(switchWords, func(word string) bool { return strings.Contains(written, word) }) {
 			b.switches = append(b.switches, g)
 		}
 	}
 	return b.switches
+}
+
+// choosesMode reports whether a main package compares something with a word, as it does to pick the part that it plays.
+func (f *Func) choosesMode(g guard) bool {
+	words := g.cases
+	if test, ok := g.condition.(*ast.BinaryExpr); ok && (test.Op == token.EQL || test.Op == token.NEQ) {
+		words = []ast.Expr{test.Y}
+	}
+	return f.File.AST.Name.Name == "main" && !g.otherwiseFails && slices.ContainsFunc(words, func(word ast.Expr) bool {
+		value := f.body.info.Types[word].Value
+		return value != nil && value.Kind() == constant.String && constant.StringVal(value) != ""
+	})
 }
 
 // definitionOf returns the names of the calls whose results a condition tests, as in `if ok`, and

@@ -69,6 +69,13 @@ func InOwnRelease(name, chart string) string {
 	return strings.NewReplacer(Release+"-"+chart, chart, Release, chart).Replace(name)
 }
 
+// IsCut reports whether a rendered name seems to hold only the beginning of its chart's.
+func IsCut(name, chart string) bool {
+	rest, released := strings.CutPrefix(name, Release+"-")
+	word, _, _ := strings.Cut(rest, "-")
+	return released && strings.HasPrefix(chart, word) && !strings.HasPrefix(rest, chart)
+}
+
 // scaffoldWords are in the names of every operator's accounts and workloads.
 var scaffoldWords = strings.Fields("controller manager operator sa service account serviceaccount default system rbac")
 

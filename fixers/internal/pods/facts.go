@@ -52,7 +52,7 @@ func (s *Survey) link() [][]*profile {
 		// One install holds a workload once, unless under one name in files or modes that are alternatives.
 		Distinct: func(a, b *profile) bool { return together(a.Pod, b.Pod) && a.Name != b.Name },
 	}
-	return graph.Link(profiles)
+	return graph.Link(profiles, s.Repo.Stopped)
 }
 
 // sameSource holds of the overlays of one base.

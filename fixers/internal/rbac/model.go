@@ -9,6 +9,7 @@ import (
 
 	"github.com/fixperms/fixperms/fixers/internal/gorole"
 	"github.com/fixperms/fixperms/fixers/internal/install"
+	"github.com/fixperms/fixperms/fixers/internal/names"
 	"github.com/fixperms/fixperms/fixers/internal/text"
 	"github.com/fixperms/fixperms/fixers/internal/yamldoc"
 )
@@ -118,7 +119,25 @@ func (a *Account) In(other *install.Install) *Account { return Read(other).Accou
 func (a *Account) Install() *install.Install { return a.Model.Install }
 
 // Label returns the account's name for a reader.
-func (a *Account) Label() string { return a.Install().Label(a.Name) }
+func (a *Account) Label() string {
+	in := a.Install()
+	if names.IsCut(a.Name, in.ChartName()) { // only the chart knows where it cuts
+		if own := a.Released(in.ChartName()); own != nil {
+			return own.Name
+		}
+	}
+	return in.Label(a.Name)
+}
+
+// Released returns a chart's account as it is in a release of that name, or nil.
+func (a *Account) Released(release string) *Account {
+	for _, other := range Read(a.Install().Released(release)).Accounts {
+		if other.Object != nil && a.Object != nil && other.Object.Path == a.Object.Path && other.Object.Line() == a.Object.Line() {
+			return other
+		}
+	}
+	return nil
+}
 
 // Created reports whether the account is the install's own, and not one that it only binds a role to.
 func (a *Account) Created() bool { return a.Declared || len(a.Workloads) > 0 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"text/template"
@@ -21,12 +22,19 @@ import (
 // mostFailures is how many templates may be left out before the whole chart counts as failed.
 const mostFailures = 8
 
+// placeholderVersion matches a version that a release fills in, with which Helm would not load the chart.
+var placeholderVersion = regexp.MustCompile(`(?m)^(version|appVersion): *["']?[$@{%<_A-Z].*`)
+
 // renderChart renders a chart's own templates as `helm lint` would: `required` and `fail` pass,
 // and no schema, kubeVersion or missing dependency is checked.
 func renderChart(request Request) (Result, error) {
 	var files []*archive.BufferedFile
 	for _, name := range slices.Sorted(maps.Keys(request.Files)) {
-		files = append(files, &archive.BufferedFile{Name: name, Data: []byte(strings.TrimPrefix(request.Files[name], "\ufeff"))})
+		content := strings.TrimPrefix(request.Files[name], "\ufeff")
+		if path.Base(name) == "Chart.yaml" {
+			content = placeholderVersion.ReplaceAllString(content, "$1: 0.0.0")
+		}
+		files = append(files, &archive.BufferedFile{Name: name, Data: []byte(content)})
 	}
 	loaded, err := loader.LoadFiles(files)
 	if err != nil {

@@ -42,6 +42,9 @@ type store struct {
 	skipped map[string]string
 }
 
+// Stopped reports whether the context has ended. A long loop that reads no file must ask.
+func (s *store) Stopped() bool { return s.ctx.Err() != nil }
+
 // Paths lists every regular file in order, without links and vendored folders. Do not change it.
 func (s *store) Paths() []string { return s.paths }
 

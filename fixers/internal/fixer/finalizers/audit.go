@@ -18,9 +18,37 @@ import (
 	"github.com/fixperms/fixperms/fixers/plan"
 )
 
+// habit is how many owners an account lacks the rule for, where it seems never to run on a cluster that enforces it.
+const habit = 3
+
+// auditSure leaves out what a project may have chosen to live with.
+func auditSure(env fixer.Env) []fixer.Failure {
+	return audit(env, func(account *copies.Account, refused []reference) []reference {
+		if len(refused) >= habit && !meetsEnforcement(account) {
+			return nil
+		}
+		return slices.DeleteFunc(refused, func(r reference) bool {
+			return !slices.ContainsFunc(r.lacking(account), func(a *rbac.Account) bool { return !calls.LacksMost(account, a) })
+		})
+	})
+}
+
+func auditAll(env fixer.Env) []fixer.Failure {
+	return append(auditClaims(env), audit(env, func(_ *copies.Account, refused []reference) []reference { return refused })...)
+}
+
+// meetsEnforcement reports whether the account has a bundle, a rule on finalizers or one on OpenShift's API.
+func meetsEnforcement(account *copies.Account) bool {
+	return account.Any(func(a *rbac.Account) bool {
+		return a.Install().ByOLM || slices.ContainsFunc(kube.Permissions(a.Rules()...), func(p kube.Permission) bool {
+			return strings.HasSuffix(p.Resource, "/finalizers") || strings.HasSuffix(p.Group, ".openshift.io")
+		})
+	})
+}
+
 // audit finds the blocking references in Go code that OpenShift would refuse. It gives an owner's
 // finalizers only to an account whose own program sets that reference.
-func audit(env fixer.Env) []fixer.Failure {
+func audit(env fixer.Env, keep func(*copies.Account, []reference) []reference) []fixer.Failure {
 	sites := ownerrefs.Find(env.Repo.Tree)
 	if len(sites) == 0 {
 		return nil
@@ -28,11 +56,14 @@ func audit(env fixer.Env) []fixer.Failure {
 	var failures []fixer.Failure
 	accounts := operators(env)
 	for _, account := range accounts {
+		var refused []reference
 		for _, need := range calls.Needs(calls.Programs(account), needs.OwnerReference) {
-			r, ok := referenceOf(env.Repo, need, sites)
-			if ok && !r.isAnothers(account, accounts) && len(r.lacking(account)) > 0 {
-				failures = append(failures, fixer.Failure{Key: need.Target(), Propose: r.proposeFor(account)})
+			if r, ok := referenceOf(env.Repo, need, sites); ok && !r.isAnothers(account, accounts) && len(r.lacking(account)) > 0 {
+				refused = append(refused, r)
 			}
+		}
+		for _, r := range keep(account, refused) {
+			failures = append(failures, fixer.Failure{Key: r.Target(), Propose: r.proposeFor(account)})
 		}
 	}
 	return failures

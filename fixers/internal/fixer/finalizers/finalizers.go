@@ -19,7 +19,7 @@ var Fixer = fixer.Fixer{
 	Name:      "finalizers",
 	Keywords:  []string{"blockownerdeletion", "ownerref"},
 	Recognize: recognize,
-	Audits:    []fixer.Audit{{Name: "finalizers", Find: audit, Choices: auditClaims}},
+	Audits:    []fixer.Audit{{Name: "finalizers", Find: auditSure, Choices: auditAll}},
 }
 
 var (

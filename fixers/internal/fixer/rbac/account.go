@@ -8,6 +8,7 @@ import (
 	"github.com/fixperms/fixperms/fixers/internal/fixer"
 	"github.com/fixperms/fixperms/fixers/internal/install"
 	"github.com/fixperms/fixperms/fixers/internal/names"
+	"github.com/fixperms/fixperms/fixers/internal/rbac"
 	"github.com/fixperms/fixperms/fixers/internal/text"
 	"github.com/fixperms/fixperms/fixers/plan"
 )
@@ -70,7 +71,13 @@ func explainStranger(r copies.Refusal, search copies.Search, p fixer.Proposal) f
 			p.Copies = append(p.Copies, plan.Copy{Path: i.Path, Status: plan.LeftAlone, Note: i.Why})
 		}
 	}
+	bound := slices.IndexFunc(search.Accounts(), func(account *copies.Account) bool {
+		return !account.Created() && account.Any(func(a *rbac.Account) bool { return a.Name == r.Subject.Name && len(a.Holdings) > 0 })
+	})
 	switch {
+	case bound >= 0:
+		p.Next = append(p.Next, "If the account is this project's, ship its ServiceAccount beside the binding and run the command again. Otherwise add the rule to that role by hand.")
+		return p.Decline(plan.NotOurs, text.Code(search.Accounts()[bound].Path())+" binds a role to "+name+", but no install here creates that account or runs a pod as it.")
 	case len(p.Copies) > 0:
 		p.Next = append(p.Next, "If one of them should be kept up to date, have `.github/fixperms.yml` treat its path as live.")
 		return p.Decline(plan.NotOurs, "No live install creates the service account "+name+". The name appears only in copies that are left alone.")

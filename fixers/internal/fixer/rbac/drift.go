@@ -32,23 +32,32 @@ type drift struct {
 
 var driftAudit = fixer.Audit{
 	Name: "drift",
-	Find: func(env fixer.Env) []fixer.Failure { return findDrift(env, isNeeded) },
+	Find: func(env fixer.Env) []fixer.Failure { return findDrift(env, hurts) },
 	Choices: func(env fixer.Env) []fixer.Failure {
-		return findDrift(env, func(*copies.Account, *rbac.Account, grant.Need) bool { return true })
+		return findDrift(env, func(*copies.Account, *rbac.Account, []grant.Need) bool { return true })
 	},
 }
 
-// isNeeded reports whether the account's code always makes the request. Markers that it does not
-// bear out are often misspelt, or left over from a scaffold, and a bundle may run an older image.
-func isNeeded(account *copies.Account, member *rbac.Account, lacking grant.Need) bool {
-	return !member.Install().ByOLM && slices.ContainsFunc(calls.Needs(calls.Programs(account), needs.Request), func(need needs.Need) bool {
-		return need.Permission == lacking.Permission && need.Condition == nil
+// hurts reports whether people install a copy whose code always makes one of the requests, and the
+// edit would bring that copy in step. Markers that the code does not bear out are often misspelt, or
+// left over from a scaffold, and a bundle may run an older image.
+func hurts(account *copies.Account, member *rbac.Account, lacking []grant.Need) bool {
+	in, made := member.Install(), calls.Needs(calls.Programs(account), needs.Request)
+	isManual := func(name string) bool { return path.Ext(name) == ".md" }
+	switch {
+	case in.ByOLM, slices.ContainsFunc(lacking, func(need grant.Need) bool { return !grant.Ordinary(in.Repo, need.Permission, nil) }):
+		return false
+	case in.Uses(in.Path) && len(in.Repo.Containing(isManual, in.Path)) == 0: // no page offers the file
+		return false
+	}
+	return slices.ContainsFunc(made, func(need needs.Need) bool {
+		return need.Condition == nil && slices.ContainsFunc(lacking, func(l grant.Need) bool { return l.Permission == need.Permission })
 	})
 }
 
 // findDrift compares each copy that a build generates with what it is generated from. A copy that
 // people keep may leave a rule out on purpose, so only the code can show that it needs one.
-func findDrift(env fixer.Env, matters func(*copies.Account, *rbac.Account, grant.Need) bool) []fixer.Failure {
+func findDrift(env fixer.Env, matters func(*copies.Account, *rbac.Account, []grant.Need) bool) []fixer.Failure {
 	var failures []fixer.Failure
 	for _, account := range copies.ReadOwn(env.Repo).Accounts() {
 		for _, member := range account.Copies {
@@ -59,7 +68,7 @@ func findDrift(env fixer.Env, matters func(*copies.Account, *rbac.Account, grant
 			}
 			for _, clusterWide := range []bool{true, false} {
 				d := drift{account.Key(), account.Name(), source, member, clusterWide}
-				if slices.ContainsFunc(d.request(env, member).Needs, func(need grant.Need) bool { return matters(account, member, need) }) {
+				if lacking := d.request(env, member).Needs; len(lacking) > 0 && matters(account, member, lacking) {
 					failures = append(failures, fixer.Failure{Key: d.cause(), Propose: d.propose})
 				}
 			}

@@ -36,6 +36,7 @@ func (a *analysis) readClient(call gocode.Call) bool {
 			continue
 		}
 		r := request{verbs: []string{clientVerbs[method]}, reason: "a call of " + method, inNamespace: true, object: called.Arg(position).Field("Name")}
+		r.mayBeForeign = a.mayBeForeign(from)
 		switch method {
 		case "Get":
 			r.object = called.Arg(1).Field("Name")
@@ -49,7 +50,7 @@ func (a *analysis) readClient(call gocode.Call) bool {
 			continue
 		}
 		if method == "Apply" || method == "Patch" && isApply(called.Arg(2)) {
-			r.verbs, r.reason = []string{"create", "patch"}, "a server-side apply"
+			r.verbs, r.reason = []string{"create", "patch"}, Apply
 		}
 		if method == "Get" || method == "List" {
 			a.addRead(called, from, r)
@@ -151,7 +152,7 @@ func isNamespace(v gocode.Value) bool {
 // addRead records a Get or a List, which a cache turns into a list and a watch.
 func (a *analysis) addRead(called reading, from origin, read request) {
 	for _, k := range called.kinds {
-		cached, direct := request{verbs: []string{"list", "watch"}, reason: "a cached read"}, read
+		cached, direct := request{verbs: []string{"list", "watch"}, reason: "a cached read", mayBeForeign: read.mayBeForeign}, read
 		if typed := (kind{Resource: k.Resource, certain: k.certain}); k.unstructured && k.certain && slices.Contains(called.kinds, typed) {
 			continue // a helper that copies the kind of whatever it is given, in case that is unstructured
 		}

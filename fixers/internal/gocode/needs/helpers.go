@@ -44,6 +44,7 @@ func (a *analysis) readCreateOr(call gocode.Call, verb string) {
 			continue
 		}
 		r := request{verbs: []string{"get"}, reason: "a call of " + call.Callee.Name, inNamespace: true, object: called.Arg(2).Field("Name")}
+		r.mayBeForeign = a.mayBeForeign(from)
 		a.addRead(called, from, r)
 		for _, written := range []string{"create", verb} {
 			if r.verbs = []string{written}; rest {

@@ -39,6 +39,9 @@ const (
 	OwnerReference
 )
 
+// Apply is the Reason of a server-side apply's needs.
+const Apply = "a server-side apply"
+
 // A Need is a request that a program can make. Its Name is set only for a Delegation.
 type Need struct {
 	kube.Permission
@@ -59,6 +62,8 @@ type Need struct {
 	InHelper bool
 	// InTable is set where a package's variable holds the function, which is not seen to be called.
 	InTable bool
+	// MayBeForeign is set where the client may be for another cluster, or act as another user.
+	MayBeForeign bool
 	// Tolerated is set where the code around the call tests for a refusal.
 	Tolerated bool
 }
@@ -145,7 +150,8 @@ type request struct {
 	// object gives the name of the one object, if the request is about one.
 	object gocode.Value
 	// condition is one that the code around the call does not show.
-	condition *gocode.Condition
+	condition    *gocode.Condition
+	mayBeForeign bool
 }
 
 // add records a request on each of the kinds.
@@ -154,7 +160,7 @@ func (a *analysis) add(at gocode.Value, r request, kinds ...kind) {
 	place := stack[len(stack)-1].Place()
 	a.calls[at.Place()] = true
 	need := Need{Place: place, Reason: r.reason, Cause: r.cause, InNamespace: r.inNamespace, Condition: cmp.Or(at.Condition(), r.condition)}
-	need.InHelper, need.InTable = len(stack) > 1, at.Func().Decl() == nil
+	need.InHelper, need.InTable, need.MayBeForeign = len(stack) > 1, at.Func().Decl() == nil, r.mayBeForeign
 	need.Tolerated = slices.ContainsFunc(stack, func(v gocode.Value) bool {
 		return strings.Contains(v.Func().File.Source(v.Func().Node), ".IsForbidden(")
 	})

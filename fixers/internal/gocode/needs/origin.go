@@ -18,11 +18,21 @@ type origin struct {
 	local bool
 	// assumed is set where manager is no more than the usual case.
 	assumed bool
+	// lost is set where one of the client's sources could not be followed.
+	lost bool
 }
 
 func (o origin) isKnown() bool { return o.manager && !o.assumed || o.cache || o.direct || o.foreign }
 
 func (o origin) isForeign() bool { return o.foreign && !o.manager && !o.cache && !o.local }
+
+// mayBeForeign is true where the client is not seen to be the program's own on every path, and the
+// program also makes one for another cluster or user.
+func (a *analysis) mayBeForeign(o origin) bool {
+	return o.foreign || (o.lost || o.direct && !o.local) && len(a.scope.Mentioning(foreignMakers...)) > 0
+}
+
+var foreignMakers = append([]string{"NewClusterClient", "BearerToken:", ".BearerToken = "}, kubeconfigReaders...)
 
 // originOf tells how a client of controller-runtime was made. In a program with a manager, a Client
 // that cannot be followed is taken to be the manager's, and a mere Reader is not.
@@ -50,9 +60,11 @@ func (a *analysis) addOrigins(o *origin, client gocode.Value, depth int) {
 		case isCache(source):
 			o.cache = true
 		case depth > deepestChain/2 || len(source.Part()) > 0 || source.IsLost():
+			o.lost = true
 		case source.Literal() != nil:
 			a.addWrapped(o, source, depth)
 		case !isCall:
+			o.lost = true
 		case a.isForeign(source):
 			o.foreign = true
 		case name == "GetClient" && call.NumArgs() == 0, name == "NewDelegatingClient":
@@ -67,6 +79,8 @@ func (a *analysis) addOrigins(o *origin, client gocode.Value, depth int) {
 			a.addOrigins(o, call.Holder(), depth+1)
 		case inClient && call.NumArgs() > 0: // NewNamespacedClient, WithFieldOwner and their like
 			a.addOrigins(o, call.Arg(0), depth+1)
+		default:
+			o.lost = true
 		}
 	}
 }

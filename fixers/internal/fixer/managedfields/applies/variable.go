@@ -88,7 +88,8 @@ func clears(call gocode.Call) bool {
 		return strings.Contains(written, "managedfields")
 	}
 	if call.Callee.Name == "RemoveNestedField" || call.Callee.Name == "delete" {
-		return slices.ContainsFunc(call.Args(1), func(key gocode.Value) bool { return key.Text() == "managedFields" })
+		last := call.Arg(call.NumArgs() - 1).Text()
+		return last == "managedFields" || last == "metadata" && call.NumArgs() == 2
 	}
 	return isClearing(call.Callee.Name) || slices.ContainsFunc(call.Callees(), func(callee *gocode.Func) bool {
 		return isClearing(callee.File.Source(callee.Node))
