@@ -91,7 +91,7 @@ func (k *kustomization) addResource(r *Repo, all map[string]*kustomization, refe
 		k.bases = append(k.bases, base)
 	} else if r.Exists(name) {
 		k.resources = append(k.resources, name)
-	} else if at := slices.IndexFunc(r.Generators(), func(g markers.Generator) bool { return g.Output == name }); at >= 0 {
+	} else if at := slices.IndexFunc(r.Generators(), func(g markers.Generator) bool { return g.Output == name && len(g.Sources) > 0 }); at >= 0 {
 		k.generated = append(k.generated, r.Generators()[at])
 	} else if IsManifest(reference) && !strings.Contains(reference, "://") {
 		k.absent = append(k.absent, reference)

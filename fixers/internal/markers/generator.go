@@ -53,16 +53,13 @@ func findCalls(files *tree.Tree) []Generator {
 	marked := files.Containing(func(name string) bool {
 		return strings.HasSuffix(name, ".go") && !strings.HasSuffix(name, "_test.go") && !tree.HasFolder(name, "testdata")
 	}, "+kubebuilder:rbac:")
-	if len(marked) == 0 {
-		return nil
-	}
 	var generators []Generator
 	for _, call := range build.Commands(files, "roleName=", "controller-gen") {
 		if roleName.MatchString(call.Text) || firstScheme.MatchString(call.Text) {
 			generators = append(generators, parseCall(files, call, marked))
 		}
 	}
-	if len(generators) > 0 {
+	if len(generators) > 0 || len(marked) == 0 {
 		return generators
 	}
 	for _, name := range files.Paths() { // the call may be in a file that is not here

@@ -45,6 +45,7 @@ func (c *cure) addSteps() {
 		switch v.Status {
 		case grant.Extend:
 			c.extendRole(&step, v, revisions)
+			c.nameIdleGenerator(v)
 		case grant.Rebind:
 			c.rebind(&step, v)
 		default:
@@ -91,6 +92,22 @@ func (c *cure) nameOtherReaders(m grant.Marking, marked string) {
 		if !decided && repo.Exists(g.Output) && slices.Contains(g.Sources, marked) && !c.GivenBy(other.Rules(repo.Tree)) {
 			c.proposal.Copies = append(c.proposal.Copies, plan.Copy{Path: repo.Real(g.Output), Status: plan.Manual,
 				Note: "It is generated from " + text.Code(marked) + " too, so the next build gives it the same rule. If its account must not have that, move the marker."})
+		}
+	}
+}
+
+// nameIdleGenerator leaves to a person a role that the build gives to controller-gen, and that no
+// marker feeds. One marker would have it drop every other rule, so none is added.
+func (c *cure) nameIdleGenerator(v grant.Verdict) {
+	repo := c.env.Repo
+	for _, g := range repo.Generators() {
+		if len(g.Sources) > 0 || repo.Real(g.Output) != v.Role.Path() {
+			continue
+		}
+		idle := manualRule(g.Script, 0, v.Missing, "It has controller-gen write "+text.Code(g.Output)+
+			", but no `+kubebuilder:rbac` marker was found. The first marker will replace every rule there. Write markers for them all, and for")
+		if !slices.Contains(c.proposal.Copies, idle) {
+			c.proposal.Copies = append(c.proposal.Copies, idle)
 		}
 	}
 }
