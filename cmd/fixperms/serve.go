@@ -30,6 +30,9 @@ A flag wins over a variable, and a variable over the file.`,
 			if os.Getenv("GOMEMLIMIT") == "" { // else garbage may take as much again as the jobs hold
 				debug.SetMemoryLimit(int64(cmp.Or(settings.MemoryBudget, config.DefaultMemoryBudget)) << 20)
 			}
+			if os.Getenv("GOGC") == "" { // the limit is what matters, and an idle server's heap is small
+				debug.SetGCPercent(400)
+			}
 			log := slog.New(slog.NewJSONHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: settings.LogLevel}))
 			fixers.KeepWarm(cmd.Context())
 			return bot.Serve(cmd.Context(), settings, log)

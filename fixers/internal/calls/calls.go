@@ -31,9 +31,22 @@ type analysis struct {
 	ofAccount     map[*copies.Account][]*Program
 }
 
+func indexOf(repo *install.Repo) *builds.Index {
+	return install.Shared(repo, func(repo *install.Repo) *builds.Index { return builds.Open(repo.Code()) })
+}
+
+// ReadAhead reads the repository's main program while the caller renders its installs. The caller
+// must wait before it returns.
+func ReadAhead(repo *install.Repo) (wait func()) {
+	if program, known := indexOf(repo).Main(); known {
+		return repo.Code().ReadAhead(program)
+	}
+	return func() {}
+}
+
 func analyse(survey *copies.Survey) *analysis {
 	return install.Shared(survey.Repo, func(repo *install.Repo) *analysis {
-		a := &analysis{code: repo.Code(), index: builds.Open(repo.Code()), programs: map[invocation]*Program{}, ofAccount: map[*copies.Account][]*Program{}}
+		a := &analysis{code: repo.Code(), index: indexOf(repo), programs: map[invocation]*Program{}, ofAccount: map[*copies.Account][]*Program{}}
 		a.folders = repo.Code().Programs()
 		a.namesAccounts = sync.OnceValue(func() bool {
 			return len(a.folders) > 0 && len(repo.Containing(tree.IsGoProgram, "ServiceAccountName")) > 0

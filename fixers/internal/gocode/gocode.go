@@ -40,6 +40,8 @@ type Code struct {
 	flags      map[types.Object]Flag
 	commands   map[string]commandSet // by the program's folder
 	everywhere *Scope
+
+	awaitReading func()
 }
 
 // open reads nothing yet.
@@ -51,12 +53,17 @@ func open(_ context.Context, files *tree.Tree) *Code {
 		packages: map[string]*Package{}, folders: map[string]*Package{},
 		funcs: map[types.Object]*Func{}, paths: map[step]*step{}, sizes: map[string]int{},
 		flags: map[types.Object]Flag{}, commands: map[string]commandSet{},
+		awaitReading: func() {},
 	}
 }
 
 // Of returns the code of a tree, which all who ask share. Once the tree's context ends or the time is
 // up, every answer is cut short, and Err says so.
-func Of(files *tree.Tree) *Code { return tree.Memo(files, ".go", open) }
+func Of(files *tree.Tree) *Code {
+	c := tree.Memo(files, ".go", open)
+	c.awaitReading()
+	return c
+}
 
 // Files returns the tree that the code is read from.
 func (c *Code) Files() *tree.Tree { return c.files }

@@ -45,6 +45,7 @@ func findShortfalls(env fixer.Env, gapsOf func(*copies.Account) []calls.Gap) []f
 	if len(env.Repo.Code().Programs()) == 0 {
 		return nil
 	}
+	defer calls.ReadAhead(env.Repo)()
 	var failures []fixer.Failure
 	for _, account := range copies.ReadOwn(env.Repo).Accounts() {
 		if hint := env.Hints.Install; hint != "" && !account.Any(func(a *rbac.Account) bool { return a.Install().Within(hint) }) {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fixperms/fixperms/fixers/internal/calls"
 	"github.com/fixperms/fixperms/fixers/internal/copies"
 	"github.com/fixperms/fixperms/fixers/internal/fixer"
 	"github.com/fixperms/fixperms/fixers/internal/fixer/rbac/cure"
@@ -30,6 +31,7 @@ func (r refusal) propose(env fixer.Env) fixer.Proposal {
 		return p
 	}
 	p.Next = nil
+	defer calls.ReadAhead(env.Repo)()
 	account, p := findAccount(env, copies.Refusal{Subject: rbac.Subject{Namespace: namespace, Name: name}, Permission: r.Permissions[0], Hint: env.Hints.Install}, p)
 	if account == nil {
 		return p

@@ -84,6 +84,12 @@ func (x *Index) Binary(command string) (folder string, known bool) {
 	return only(x.built(func(b binary) bool { return b.name == name && !slices.Contains(genericNames, name) }))
 }
 
+// Main returns the program that the top Dockerfile builds, or else the only one that is no tool.
+func (x *Index) Main() (folder string, known bool) {
+	atTop := x.built(func(b binary) bool { return b.script == "Dockerfile" })
+	return choose([][]string{atTop, slices.DeleteFunc(slices.Clone(x.programs), isTool)})
+}
+
 // genericNames are what a binary is called whatever program it is.
 var genericNames = []string{"manager", "app", "main", "operator", "controller", "server"}
 
