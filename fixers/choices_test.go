@@ -36,9 +36,15 @@ var (
 
 func remove(object client.Object) { c.Delete(ctx, object) }
 
+func finish(cleanUp func()) {
+	if cleanUp != nil {
+		c.Delete(ctx, &corev1.Pod{})
+	}
+}
+
 func simulated() bool { return os.Getenv("SIMULATE") != "" }
 
-var table = map[string]func(){"service": func() { c.Update(ctx, &corev1.Service{}) }}
+var table = map[string]func(){"pod": func() { c.Update(ctx, &corev1.Pod{}) }}
 
 func main() {
 	flag.BoolVar(&off, "off", false, "")
@@ -48,7 +54,7 @@ func main() {
 		"extras/role.yaml": {Data: []byte(`apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata: {name: shop-nodes}
-rules: [{apiGroups: [""], resources: [nodes], verbs: [create]}]
+rules: [{apiGroups: [""], resources: [podtemplates], verbs: [create]}]
 `)},
 		"deploy/all.yaml": {Data: []byte(`apiVersion: apps/v1
 kind: Deployment
@@ -71,6 +77,7 @@ metadata:
   name: shop
 rules:
 - {apiGroups: [""], resources: [services], verbs: [list]}
+- {apiGroups: [""], resources: [limitranges], verbs: [create]}
 `)},
 	}
 }
@@ -96,15 +103,18 @@ func TestOnlyAnAuditNamedAloneReportsWhatIsUnsure(t *testing.T) {
 	for name, c := range map[string]struct{ statements, sure, all string }{
 		"a flag":      {"if off {\n" + creating("Pod") + "}\nif on {\n" + creating("ConfigMap") + "}", "configmaps", "configmaps pods"},
 		"credentials": {creating("Secret ConfigMap"), "configmaps", "configmaps secrets"},
-		"an add-on":   {creating("Node ConfigMap"), "configmaps", "configmaps nodes"},
-		"a helper":    {"remove(&corev1.Service{})\nremove(&corev1.Pod{})", "pods", "pods services"},
+		"an add-on":   {creating("PodTemplate ConfigMap"), "configmaps", "configmaps podtemplates"},
+		"a helper":    {"remove(&corev1.LimitRange{})\nremove(&corev1.Pod{})", "pods", "limitranges pods"},
 		"a setting":   {"if simulated() {\n" + creating("Pod") + "}", "", "pods"},
-		"a table":     {`table["service"]()`, "", "services"},
+		"a table":     {`table["pod"]()`, "", "pods"},
 		"a status":    {"c.Status().Update(ctx, &appsv1.Deployment{})", "", "deployments/status"},
 		"metrics":     {"serve(filters.WithAuthenticationAndAuthorization)", "", "subjectaccessreviews tokenreviews"},
 		"a mode":      {"switch os.Args[1] {\ncase \"agent\":\n" + creating("Pod") + "}", "", "pods"},
 		"a remote":    {"remote := clients[name]\nclientcmd.RESTConfigFromKubeConfig(data)\nremote.Create(ctx, &corev1.Pod{})", "", "pods"},
-		"too little":  {creating("Node") + "c.Delete(ctx, &corev1.Node{})", "", "nodes"},
+		"too little":  {creating("PodTemplate") + "c.Delete(ctx, &corev1.PodTemplate{})", "", "podtemplates"},
+		"a new power": {creating("Service Node Pod"), "pods", "nodes pods services"},
+		"a nil":       {"finish(nil)", "", ""},
+		"no nil":      {"finish(nil)\nfinish(func() {})", "pods", "pods"},
 		"most of all": {creating("ConfigMap Endpoints Event Pod Secret"), "", "configmaps endpoints events pods secrets"},
 	} {
 		t.Run(name, func(t *testing.T) {

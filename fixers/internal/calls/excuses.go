@@ -74,6 +74,8 @@ func isExcused(account *copies.Account, member *rbac.Account, need needs.Need) b
 		return true
 	case !wide && repo.ScopeOf(need.Group, need.Resource) == kube.ClusterScoped:
 		return true // a namespaced install stays so
+	case mayComeFromCluster(account, member, need):
+		return true
 	case isOptional(account, member, need) || slices.ContainsFunc(otherParts(account, need), holding(need)):
 		return true
 	case source == member:
@@ -82,6 +84,16 @@ func isExcused(account *copies.Account, member *rbac.Account, need needs.Need) b
 		return Meets(source.Rules(), need) || isExcused(account, source, need) // the next build brings it, as the audit `drift` says
 	}
 	return isLeftOut(account, member, need) || slices.ContainsFunc(sharing(account, need), holding(need))
+}
+
+// mayComeFromCluster is true where the copy is bound to one of Kubernetes' user-facing roles. Their
+// rules differ between clusters, and cover most resources that have a namespace.
+func mayComeFromCluster(account *copies.Account, member *rbac.Account, need needs.Need) bool {
+	reads := slices.Contains([]string{"get", "list", "watch"}, need.Verb) && need.Resource != "secrets"
+	return kube.IsBuiltinGroup(need.Group) && account.Survey.Repo.ScopeOf(need.Group, need.Resource) == kube.Namespaced &&
+		slices.ContainsFunc(member.Unresolved, func(b *rbac.Binding) bool {
+			return b.RoleName == "admin" || b.RoleName == "edit" || b.RoleName == "view" && reads
+		})
 }
 
 // isOptional is true where the installer chooses to grant the rule: a chart gives it only under a

@@ -43,7 +43,12 @@ func gapsOf(account *copies.Account, keep func(*rbac.Account, []needs.Need) []ne
 // unmet lists the needs that one copy lacks with no excuse.
 func unmet(account *copies.Account, member *rbac.Account) []needs.Need {
 	isCurrent := func(a *rbac.Account) bool { return isWhole(a) && !a.Install().Pinned }
-	if len(Programs(account)) == 0 || !isWhole(member) || !isCurrent(member) && account.Any(isCurrent) {
+	if len(Programs(account)) == 0 {
+		return nil
+	}
+	source := account.GeneratedFrom(member)
+	follows := source != nil && isCurrent(source) && member.Install().Standing == install.Live && !member.Install().Pinned
+	if !follows && (!isWhole(member) || !isCurrent(member) && account.Any(isCurrent)) {
 		return nil
 	}
 	held := kube.Unnamed(ownInAnyMode(account, member))

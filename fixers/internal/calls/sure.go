@@ -35,14 +35,17 @@ func LacksMost(account *copies.Account, member *rbac.Account) bool {
 
 // SureGaps is Gaps, less those that may well come from a misreading or from a feature that is off.
 func SureGaps(account *copies.Account) []Gap {
+	doubted := map[*rbac.Account]bool{}
 	gaps := gapsOf(account, func(member *rbac.Account, unmet []needs.Need) []needs.Need {
-		if tooMany(unmet) {
-			return nil
-		}
+		doubted[member] = tooMany(unmet)
 		sure := slices.DeleteFunc(unmet, func(need needs.Need) bool { return !isSure(account, member, need) })
 		return slices.DeleteFunc(slices.Clone(sure), func(need needs.Need) bool { return isTooLittle(account, member, need, sure) })
 	})
-	return slices.DeleteFunc(gaps, func(gap Gap) bool { return wouldBeUndone(account, gap) })
+	return slices.DeleteFunc(gaps, func(gap Gap) bool {
+		// A doubted copy raises no gap, and gets the rule along with the others.
+		gap.Lacking = slices.DeleteFunc(slices.Clone(gap.Lacking), func(member *rbac.Account) bool { return doubted[member] })
+		return len(gap.Lacking) == 0 || wouldBeUndone(account, gap)
+	})
 }
 
 // isTooLittle is true where the copy has no rule on the resource, and the sure needs are only some
@@ -84,6 +87,8 @@ func isSure(account *copies.Account, member *rbac.Account, need needs.Need) bool
 		return false
 	case member.Install().IsExample() || len(account.Survey.Repo.Containing(isJsonnet, "verbs", "Verbs")) > 0: // its source may not be read
 		return false
+	case isNewPower(account, member, need):
+		return false
 	case need.InTable, need.MayBeForeign, need.Condition != nil && !isOn(need, wordsOf(member)):
 		return false
 	case !grant.Ordinary(account.Survey.Repo, reading, nil): // projects withhold credentials and streams on purpose
@@ -96,6 +101,23 @@ func isSure(account *copies.Account, member *rbac.Account, need needs.Need) bool
 	return !isKnown(account, need) || member.Install().HasValues && account.Any(func(other *rbac.Account) bool {
 		return copies.HoldsGenerated(other) && Meets(other.Rules(), need) // a chart is made to be installed, and has fallen behind
 	})
+}
+
+// isNewPower is true of a write to a built-in resource that no copy may change, where the account
+// was given only reading or the resource has no namespace. A project may leave that to each installer.
+func isNewPower(account *copies.Account, member *rbac.Account, need needs.Need) bool {
+	writes, parent := []string{"create", "update", "patch", "delete", "deletecollection"}, ParentOf(need.Permission)
+	isRecord := need.Resource == "events" || strings.HasSuffix(need.Resource, "reviews")
+	if isRecord || !kube.IsBuiltinGroup(need.Group) || !slices.Contains(writes, need.Verb) {
+		return false
+	}
+	mayWrite := func(a *rbac.Account) bool {
+		held := a.RulesOf(func(h rbac.Holding) bool { return !h.Role.SinglePurpose() })
+		return slices.ContainsFunc(writes, func(verb string) bool {
+			return Meets(held, needs.Need{Permission: kube.Permission{Verb: verb, Group: parent.Group, Resource: parent.Resource}})
+		})
+	}
+	return !account.Any(mayWrite) && (rbac.Names(member.Rules(), parent) || account.Survey.Repo.ScopeOf(parent.Group, parent.Resource) == kube.ClusterScoped)
 }
 
 func holdsInOtherGroup(member *rbac.Account, need needs.Need) bool {

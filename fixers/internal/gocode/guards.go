@@ -88,6 +88,19 @@ func leaves(statements []ast.Stmt) bool {
 // constants passed on that way never take.
 func (v Value) IsRuledOut() bool { return slices.ContainsFunc(v.Stack(), Value.isRuledOut) }
 
+// IsRuledOutByCallers reports whether every call of the expression's function passes constants that rule it out.
+func (v Value) IsRuledOutByCallers() bool {
+	f := v.Func()
+	if f.Decl() == nil || !slices.ContainsFunc(f.checked().guards, func(g guard) bool { return g.covers(v.Expr) }) {
+		return false
+	}
+	entries := v.Scope().entries(f, f.Node)
+	return len(entries) > 0 && !slices.ContainsFunc(entries, func(entered *frame) bool {
+		called, _ := v.inChain([]*frame{entered})
+		return !called.isRuledOut()
+	})
+}
+
 func (v Value) isRuledOut() bool {
 	for _, g := range v.Func().checked().guards {
 		if !g.covers(v.Expr) {
@@ -168,6 +181,9 @@ func (v Value) isAmong(cases []ast.Expr) (holds, known bool) {
 			t := v.At(listed).Type()
 			return !v.At(listed).IsNil() && (t == nil || types.IsInterface(t) || NameOf(t) == NameOf(passed))
 		}), known
+	}
+	if v.passed().IsNil() && len(cases) == 1 && v.At(cases[0]).IsNil() {
+		return true, true
 	}
 	value := v.passed().Constant()
 	if value == nil {

@@ -17,6 +17,7 @@ func (a *analysis) readHelper(call gocode.Call) bool {
 	case inRuntime && name == "CreateOrPatch":
 		a.readCreateOr(call, "patch")
 	case inRuntime && name == "SetControllerReference" && !strings.Contains(call.Written(), "WithBlockOwnerDeletion(false)"),
+		inRuntime && name == "SetOwnerReference" && strings.Contains(call.Written(), "WithBlockOwnerDeletion(true)"),
 		call.Callee == gocode.Name{Package: metaPackage, Name: "NewControllerRef"}:
 		for _, called := range a.ofArgument(call, 0) {
 			r := request{verbs: []string{"update"}, subresource: "finalizers", reason: "a blocking owner reference", cause: OwnerReference, inNamespace: true}

@@ -159,6 +159,9 @@ func (a *analysis) add(at gocode.Value, r request, kinds ...kind) {
 	stack := at.Stack()
 	place := stack[len(stack)-1].Place()
 	a.calls[at.Place()] = true
+	if stack[len(stack)-1].IsRuledOutByCallers() {
+		return
+	}
 	need := Need{Place: place, Reason: r.reason, Cause: r.cause, InNamespace: r.inNamespace, Condition: cmp.Or(at.Condition(), r.condition)}
 	need.InHelper, need.InTable, need.MayBeForeign = len(stack) > 1, at.Func().Decl() == nil, r.mayBeForeign
 	need.Tolerated = slices.ContainsFunc(stack, func(v gocode.Value) bool {

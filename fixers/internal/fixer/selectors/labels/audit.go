@@ -17,9 +17,9 @@ import (
 var auditedKinds = []string{service, budget, podMonitor, serviceMonitor}
 
 // Audit finds the selectors that would catch any scaffolded operator in the same namespace, where
-// the product is shipped in a way that is made to share one, and something relies on the selector.
+// the product is shipped in a way that is made to share one, and requests or evictions would fail.
 func Audit(env fixer.Env) []fixer.Failure {
-	return audit(env, func(s selection) bool { return s.isShippedToShare() && s.isUsed() })
+	return audit(env, func(s selection) bool { return s.isShippedToShare() && s.breaksOthers() })
 }
 
 // AuditAll is Audit for every product that may share a namespace.
@@ -115,10 +115,10 @@ func (s selection) isShippedToShare() bool {
 	return s.in.HasValues && !strings.Contains(s.in.Repo.Text("PROJECT"), "helm.kubebuilder.io/") || s.in.ByOLM && rbac.Read(s.in).Supports("AllNamespaces") && !s.in.Mentions("operatorframework.io/suggested-namespace")
 }
 
-// isUsed is false of a Service that no webhook and no monitor of its install goes through. OLM makes its own for webhooks.
-func (s selection) isUsed() bool {
-	return s.kind != service || s.servesWebhooks() && !s.in.ByOLM ||
-		slices.ContainsFunc(selections(s.in, serviceMonitor), func(monitor selection) bool { return monitor.catches(s.labelSet) })
+// breaksOthers is true of a budget, and of a Service that webhooks go through. OLM makes its own for
+// those. A selector that serves metrics only mixes them up.
+func (s selection) breaksOthers() bool {
+	return s.kind == budget || s.kind == service && s.servesWebhooks() && !s.in.ByOLM
 }
 
 // bundledAtRelease reports whether the repository keeps the base of a bundle, and not the bundle.
