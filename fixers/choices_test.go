@@ -36,7 +36,9 @@ var (
 
 func remove(object client.Object) { c.Delete(ctx, object) }
 
-func finish(cleanUp func()) {
+func finish(cleanUp func()) { end(cleanUp) }
+
+func end(cleanUp func()) {
 	if cleanUp != nil {
 		c.Delete(ctx, &corev1.Pod{})
 	}

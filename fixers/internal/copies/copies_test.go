@@ -84,9 +84,8 @@ func TestAccountsAreLinkedByFacts(t *testing.T) {
 }
 
 func TestAPlaceholderDoesNotLinkTwoImagesThatHaveTheirOwnMarkers(t *testing.T) {
-	archive := crds + "-- trial/all.yaml --\n" + operator{"x", "trial", "image: controller", "shop.io", "shops/status"}.String()
-	for _, name := range []string{"north", "south"} {
-		archive += fmt.Sprintf(`-- %[1]s/Makefile --
+	module := func(name string) string {
+		return fmt.Sprintf(`-- %[1]s/Makefile --
 roles:
 	controller-gen rbac:roleName=%[1]s paths=./... output:rbac:dir=.
 -- %[1]s/main.go --
@@ -96,6 +95,7 @@ package main
 -- %[1]s/role.yaml --
 %s`, name, operator{"x", name, "image: " + name, "shop.io", "shops/status"})
 	}
+	archive := crds + "-- trial/all.yaml --\n" + operator{"x", "trial", "image: controller", "shop.io", "shops/status"}.String() + module("north") + module("south")
 	for _, account := range copies.ReadOwn(scenario.Open(t, plan.Policy{}, archive)).Accounts() {
 		if generated := slices.DeleteFunc(slices.Clone(account.Copies), func(a *rbac.Account) bool { return !copies.HoldsGenerated(a) }); len(generated) > 1 {
 			t.Errorf("%s is linked to %s", generated[0].Name, generated[1].Name)

@@ -88,17 +88,41 @@ func leaves(statements []ast.Stmt) bool {
 // constants passed on that way never take.
 func (v Value) IsRuledOut() bool { return slices.ContainsFunc(v.Stack(), Value.isRuledOut) }
 
-// IsRuledOutByCallers reports whether every call of the expression's function passes constants that rule it out.
+// IsRuledOutByCallers reports whether every chain of calls to the expression's function passes constants that rule it out.
 func (v Value) IsRuledOutByCallers() bool {
-	f := v.Func()
-	if f.Decl() == nil || !slices.ContainsFunc(f.checked().guards, func(g guard) bool { return g.covers(v.Expr) }) {
+	testsParameter := func(g guard) bool { return g.covers(v.Expr) && v.Func().testsParameter(g) }
+	return v.Func().Decl() != nil && slices.ContainsFunc(v.Func().checked().guards, testsParameter) && v.isRuledOutAbove(nil)
+}
+
+func (v Value) isRuledOutAbove(chain []*frame) bool {
+	const mostLevels = 3
+	called, root := v.inChain(chain)
+	if called.isRuledOut() {
+		return true
+	}
+	if len(chain) == mostLevels || root.fn.Decl() == nil {
 		return false
 	}
-	entries := v.Scope().entries(f, f.Node)
+	entries := v.Scope().entries(root.fn, root.owner)
 	return len(entries) > 0 && !slices.ContainsFunc(entries, func(entered *frame) bool {
-		called, _ := v.inChain([]*frame{entered})
-		return !called.isRuledOut()
+		return !v.isRuledOutAbove(append(slices.Clone(chain), entered))
 	})
+}
+
+// testsParameter reports whether a guard names a parameter itself, and not just a part of one.
+func (f *Func) testsParameter(g guard) (found bool) {
+	ast.Inspect(g.condition, func(node ast.Node) bool {
+		switch node := node.(type) {
+		case *ast.SelectorExpr, *ast.CallExpr:
+			return false
+		case *ast.Ident:
+			variable, _ := f.body.info.Uses[node].(*types.Var)
+			_, isParameter := f.body.parameters[variable]
+			found = found || isParameter
+		}
+		return true
+	})
+	return found
 }
 
 func (v Value) isRuledOut() bool {
