@@ -89,7 +89,7 @@ func TestGoCodePastItsDeadlineCostsOnlyItsFacts(t *testing.T) {
 
 func TestARendererGetsMoreMemoryOnlyWhereItNeedsIt(t *testing.T) {
 	t.Parallel()
-	const hungry = `{{ $s := repeat 130000000 "x" }}{{ $t := upper $s }}{{ if eq $s $t }}{{ end }}` + "\n"
+	const hungry = `{{ $s := repeat 130000000 "x" }}{{ $t := repeat 130000000 "y" }}{{ if eq $s $t }}{{ end }}` + "\n"
 	var reserved [2]atomic.Int64
 	for n, template := range []string{"", hungry} {
 		p, err := fixers.Fix(t.Context(), filesOf(shopChart(template)), []string{shopDenial}, plan.Options{Reserve: func(bytes int64, forRenderer bool) {
