@@ -25,6 +25,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/controller-runtime/pkg/metrics/filters"
 )
 
@@ -80,6 +81,7 @@ metadata:
 rules:
 - {apiGroups: [""], resources: [services], verbs: [list]}
 - {apiGroups: [""], resources: [limitranges], verbs: [create]}
+- {apiGroups: [""], resources: [resourcequotas], verbs: [get, update]}
 `)},
 	}
 }
@@ -115,6 +117,7 @@ func TestOnlyAnAuditNamedAloneReportsWhatIsUnsure(t *testing.T) {
 		"a remote":    {"remote := clients[name]\nclientcmd.RESTConfigFromKubeConfig(data)\nremote.Create(ctx, &corev1.Pod{})", "", "pods"},
 		"too little":  {creating("PodTemplate") + "c.Delete(ctx, &corev1.PodTemplate{})", "", "podtemplates"},
 		"a new power": {creating("Service Node Pod"), "pods", "nodes pods services"},
+		"an upsert":   {"controllerutil.CreateOrUpdate(ctx, c, &corev1.ResourceQuota{}, nil)", "", "resourcequotas"},
 		"a nil":       {"finish(nil)", "", ""},
 		"no nil":      {"finish(nil)\nfinish(func() {})", "pods", "pods"},
 		"most of all": {creating("ConfigMap Endpoints Event Pod Secret"), "", "configmaps endpoints events pods secrets"},
@@ -161,6 +164,31 @@ func TestAReviewReportsWhatIsUnsureUnlessTheBaseHasSeveralSuch(t *testing.T) {
 		}
 		if got := grantedResources(review.Plan); got != want {
 			t.Errorf("after %q: got %q, want %q", before, got, want)
+		}
+	}
+}
+
+func TestAGeneratedFileThatLacksACRDIsAnOlderRelease(t *testing.T) {
+	const crd = "---\napiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nmetadata: {name: shops.shop.io}\nspec: {group: shop.io, names: {kind: Shop, plural: shops}}\n"
+	for shipped, want := range map[string]string{crd: "endpoints", "": ""} {
+		files := shopCalling("c.List(ctx, &corev1.EndpointsList{})")
+		stale := "apiVersion: v1\nkind: ServiceAccount\nmetadata: {name: shop, namespace: shop}\n---\n" + string(files["deploy/all.yaml"].Data)
+		stale = strings.Replace(stale, "metadata: {name: shop}", "metadata: {name: shop, namespace: shop}", 1)
+		for name, content := range map[string]string{
+			"deploy/all.yaml":           stale + `- {apiGroups: [""], resources: [endpoints], verbs: [list]}` + "\n" + crd,
+			"deploy/kustomization.yaml": "resources: [all.yaml]\n",
+			"dist/install.yaml":         stale + shipped,
+			"Makefile":                  "installer:\n\tkustomize build deploy > dist/install.yaml\n",
+			"README.md":                 "kubectl apply -f dist/install.yaml\n",
+		} {
+			files[name] = &fstest.MapFile{Data: []byte(content)}
+		}
+		p, err := fixers.Audit(t.Context(), files, nil, plan.Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := grantedResources(p); got != want {
+			t.Errorf("with %q: got %q, want %q", shipped, got, want)
 		}
 	}
 }

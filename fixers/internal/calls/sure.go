@@ -49,10 +49,10 @@ func SureGaps(account *copies.Account) []Gap {
 }
 
 // isTooLittle is true where the copy has no rule on the resource, and the sure needs are only some
-// of those that it always has. The code would be refused as before.
+// of those that it has. The code would be refused as before.
 func isTooLittle(account *copies.Account, member *rbac.Account, need needs.Need, sure []needs.Need) bool {
 	return !rbac.Names(member.Rules(), need.Permission) && slices.ContainsFunc(Needs(LikelyRunBy(account, member), needs.Request), func(other needs.Need) bool {
-		return other.Target() == need.Target() && other.Condition == nil && !Meets(member.Rules(), other) &&
+		return other.Target() == need.Target() && !Meets(member.Rules(), other) &&
 			!slices.ContainsFunc(sure, func(n needs.Need) bool { return n.Permission == other.Permission })
 	})
 }
@@ -93,9 +93,9 @@ func isSure(account *copies.Account, member *rbac.Account, need needs.Need) bool
 		return false
 	case !grant.Ordinary(account.Survey.Repo, reading, nil): // projects withhold credentials and streams on purpose
 		return false
-	case need.Reason == needs.Apply && need.Verb == "create" && rbac.Names(member.Rules(), need.Permission): // the object may always exist
+	case (need.Reason == needs.Apply || strings.Contains(need.Reason, "CreateOr")) && need.Verb == "create" && rbac.Names(member.Rules(), need.Permission): // the object may always exist
 		return false
-	case need.InHelper && rbac.Names(member.Rules(), need.Permission): // a helper may choose its verb or its client by the caller
+	case (need.InHelper || need.MayBeUncached) && rbac.Names(member.Rules(), need.Permission): // the verbs that it has may be the right ones
 		return false
 	}
 	return !isKnown(account, need) || member.Install().HasValues && account.Any(func(other *rbac.Account) bool {

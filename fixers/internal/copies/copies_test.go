@@ -58,6 +58,10 @@ func TestAccountsAreLinkedByFacts(t *testing.T) {
 		"one kind, and another command": {
 			[]operator{{"x", "north", "image: shop, command: [/run]", "shop.io", "shops/status"}}, []operator{{"y", "south", "image: shop-agent, command: [/agent]", "shop.io", "shops/status"}}, "north south",
 		},
+		"two products with one webhook image": {
+			[]operator{{"x", "north", "image: shop}, {image: hook", "", "pods"}, {"x", "east", "image: cart}, {image: hook", "", "pods"}},
+			[]operator{{"y", "south", "image: shop}, {image: hook", "", "pods"}}, "east north+south",
+		},
 		"an image that two accounts there run": {
 			[]operator{{"x", "north", "image: shop", "", "pods"}}, []operator{{"x", "east", "image: shop", "", "pods"}, {"x", "west", "image: shop", "", "pods"}}, "east north west",
 		},
@@ -84,7 +88,7 @@ func TestAccountsAreLinkedByFacts(t *testing.T) {
 }
 
 func TestAPlaceholderDoesNotLinkTwoImagesThatHaveTheirOwnMarkers(t *testing.T) {
-	module := func(name string) string {
+	module := func(name, image string) string {
 		return fmt.Sprintf(`-- %[1]s/Makefile --
 roles:
 	controller-gen rbac:roleName=%[1]s paths=./... output:rbac:dir=.
@@ -93,9 +97,9 @@ package main
 
 // +kubebuilder:rbac:groups=shop.io,resources=shops/status,verbs=watch;update
 -- %[1]s/role.yaml --
-%s`, name, operator{"x", name, "image: " + name, "shop.io", "shops/status"})
+%s`, name, operator{"x", name, "image: " + image, "shop.io", "shops/status"})
 	}
-	archive := crds + "-- trial/all.yaml --\n" + operator{"x", "trial", "image: controller", "shop.io", "shops/status"}.String() + module("north") + module("south")
+	archive := crds + "-- trial/all.yaml --\n" + operator{"x", "trial", "image: controller", "shop.io", "shops/status"}.String() + module("north", "north") + module("south", "south") + module("west", "controller")
 	for _, account := range copies.ReadOwn(scenario.Open(t, plan.Policy{}, archive)).Accounts() {
 		if generated := slices.DeleteFunc(slices.Clone(account.Copies), func(a *rbac.Account) bool { return !copies.HoldsGenerated(a) }); len(generated) > 1 {
 			t.Errorf("%s is linked to %s", generated[0].Name, generated[1].Name)

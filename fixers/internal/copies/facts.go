@@ -124,7 +124,7 @@ var accountGraph = Graph[*profile, *install.Install]{
 }
 
 // distinct holds of two accounts of one install, of the controllers of different kinds, and of two
-// images that each have markers of their own.
+// that each have markers of their own, unless they run the very same images.
 func distinct(a, b *profile) bool {
 	if a.Install().Default() == b.Install().Default() {
 		// A name that nothing creates or uses is a slip, and a folder may hold alternatives for other namespaces.
@@ -132,7 +132,11 @@ func distinct(a, b *profile) bool {
 		return inUse(a) && inUse(b) && (a.label != b.label || a.Namespace != b.Namespace && !a.Install().Loose || differ(a.images, b.images))
 	}
 	return a.label != b.label && len(a.programs) > 0 && len(b.programs) > 0 &&
-		(differ(a.controls, b.controls) || differ(a.images, b.images) && differ(a.markedFiles(), b.markedFiles()))
+		(differ(a.controls, b.controls) || !runSameImages(a, b) && differ(a.markedFiles(), b.markedFiles()))
+}
+
+func runSameImages(a, b *profile) bool {
+	return len(a.images) > 0 && shared(a.images, b.images) == len(a.images) && shared(b.images, a.images) == len(b.images)
 }
 
 // markedFiles lists the Go files from whose markers the account's roles are generated.
@@ -176,9 +180,11 @@ func holdSameRole(a, b *profile) bool {
 func sameProgram(a, b *profile) int {
 	weight := 0
 	for _, x := range a.programs {
+		best := 0
 		for _, y := range b.programs {
-			weight = max(weight, x.Is(y))
+			best = max(best, x.Is(y))
 		}
+		weight += best // two products may share one image, such as a webhook's
 	}
 	if weight == 0 || (len(a.controls) == 0) != (len(b.controls) == 0) && len(a.Holdings) > 0 && len(b.Holdings) > 0 {
 		return 0

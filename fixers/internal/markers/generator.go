@@ -24,8 +24,15 @@ type Generator struct {
 	Output   string // the file that it writes, or that the build then moves it to
 	// Sources lists the Go files with markers that it reads.
 	Sources []string
-	folder  string
-	parsed  map[[2]string][]Marker // by a file's name and its edited content
+	// readsDocs is set for controller-gen before v0.2, which heeds a marker in any comment.
+	readsDocs bool
+	folder    string
+	parsed    map[reading][]Marker
+}
+
+type reading struct {
+	file, edited string
+	readsDocs    bool
 }
 
 const usualOutput = "config/rbac/role.yaml"
@@ -42,7 +49,7 @@ var (
 
 // Generators finds the repository's calls of controller-gen that write roles.
 func Generators(files *tree.Tree) []Generator {
-	generators, parsed := findCalls(files), map[[2]string][]Marker{}
+	generators, parsed := findCalls(files), map[reading][]Marker{}
 	for n := range generators {
 		generators[n].parsed = parsed
 	}
@@ -90,6 +97,8 @@ func parseCall(files *tree.Tree, call build.Command, marked []string) Generator 
 	g := Generator{Script: call.Script, folder: call.Folder, RoleName: "manager-role", Output: call.Resolve("config/rbac/rbac_role.yaml")}
 	if name := roleName.FindStringSubmatch(call.Text); name != nil {
 		g.RoleName, g.Output = name[1], outputOf(files, call)
+	} else {
+		g.readsDocs = true
 	}
 	module := modfile.ModulePath([]byte(files.Text(path.Join(call.Folder, "go.mod"))))
 	var packages, tags []string

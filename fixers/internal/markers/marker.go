@@ -35,22 +35,22 @@ var (
 func (g Generator) Markers(files *tree.Tree) []Marker {
 	var markers []Marker
 	for _, name := range g.Sources {
-		version := [2]string{name, files.Edited()[name]}
+		version := reading{name, files.Edited()[name], g.readsDocs}
 		if _, known := g.parsed[version]; !known {
-			g.parsed[version] = markersIn(files, name)
+			g.parsed[version] = markersIn(files, name, g.readsDocs)
 		}
 		markers = append(markers, g.parsed[version]...)
 	}
 	return markers
 }
 
-func markersIn(files *tree.Tree, name string) []Marker {
+func markersIn(files *tree.Tree, name string, readsDocs bool) []Marker {
 	var markers []Marker
 	for _, file := range gosrc.Load(files, name) {
 		ignored := ignoredComments(file.AST)
 		for _, group := range file.AST.Comments {
 			for _, comment := range group.List {
-				if markerStart.MatchString(comment.Text) && !ignored(group) {
+				if markerStart.MatchString(comment.Text) && (readsDocs || !ignored(group)) {
 					markers = append(markers, parseMarker(file, comment))
 				}
 			}

@@ -31,5 +31,5 @@ func CommentedOut(repo *install.Repo, name string) bool {
 
 // IsIncidental reports whether a file is an example, a test or a developer's tool, and so no part of the product.
 func IsIncidental(name string) bool {
-	return tree.IsTest(name) || tree.HasFolder(name, "samples", "sample", "examples", "example", "demo", "docs", "hack")
+	return tree.IsTest(name) || tree.HasFolder(name, "samples", "sample", "examples", "example", "demo", "docs", "hack", "testutil", "testutils", "testing")
 }

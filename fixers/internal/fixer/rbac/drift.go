@@ -49,6 +49,8 @@ func hurts(account *copies.Account, member *rbac.Account, lacking []grant.Need) 
 		return false
 	case in.Uses(in.Path) && len(in.Repo.Containing(isManual, in.Path)) == 0: // no page offers the file
 		return false
+	case len(in.Objects("CustomResourceDefinition")) < len(account.GeneratedFrom(member).Install().Objects("CustomResourceDefinition")): // it is an older release
+		return false
 	}
 	return slices.ContainsFunc(made, func(need needs.Need) bool {
 		return need.Condition == nil && slices.ContainsFunc(lacking, func(l grant.Need) bool { return l.Permission == need.Permission })

@@ -64,6 +64,8 @@ type Need struct {
 	InTable bool
 	// MayBeForeign is set where the client may be for another cluster, or act as another user.
 	MayBeForeign bool
+	// MayBeUncached is set where a read's client is only assumed to be the manager's, and the program makes another.
+	MayBeUncached bool
 	// Tolerated is set where the code around the call tests for a refusal.
 	Tolerated bool
 }
@@ -150,8 +152,8 @@ type request struct {
 	// object gives the name of the one object, if the request is about one.
 	object gocode.Value
 	// condition is one that the code around the call does not show.
-	condition    *gocode.Condition
-	mayBeForeign bool
+	condition                   *gocode.Condition
+	mayBeForeign, mayBeUncached bool
 }
 
 // add records a request on each of the kinds.
@@ -164,6 +166,7 @@ func (a *analysis) add(at gocode.Value, r request, kinds ...kind) {
 	}
 	need := Need{Place: place, Reason: r.reason, Cause: r.cause, InNamespace: r.inNamespace, Condition: cmp.Or(at.Condition(), r.condition)}
 	need.InHelper, need.InTable, need.MayBeForeign = len(stack) > 1, at.Func().Decl() == nil, r.mayBeForeign
+	need.MayBeUncached = r.mayBeUncached
 	need.Tolerated = slices.ContainsFunc(stack, func(v gocode.Value) bool {
 		return strings.Contains(v.Func().File.Source(v.Func().Node), ".IsForbidden(")
 	})

@@ -89,7 +89,7 @@ func trailingSubresource(call gocode.Call, first int) string {
 		}
 	}
 	if text := last.Text(); !hasHole(text) {
-		return text
+		return strings.Trim(text, "/") // the client joins it into a path
 	}
 	return gocode.Hole
 }

@@ -115,7 +115,8 @@ func auditCommands(env fixer.Env) []fixer.Failure {
 // account that is likely confined: OpenShift's, or a pod's. An administrator's kubectl is never
 // refused, and a command with no selector is meant to reach custom resources too.
 func breaksForTenants(use kubecmd.Use) bool {
-	return kubecmd.HasAll(use.Kinds) && use.Selector != "" && !tree.IsTest(use.Written.Path) && (use.Tool == "oc" || use.InManifest())
+	gathers := tree.HasFolder(use.Written.Path, "must-gather") // `oc adm must-gather` runs it as cluster-admin
+	return kubecmd.HasAll(use.Kinds) && use.Selector != "" && !gathers && !tree.IsTest(use.Written.Path) && (use.Tool == "oc" || use.InManifest())
 }
 
 // isKept reports whether a script is still worked on, and is no release's or archive's copy.
