@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fixperms/fixperms/fixers/internal/calls"
 	"github.com/fixperms/fixperms/fixers/internal/copies"
 	"github.com/fixperms/fixperms/fixers/internal/denial"
 	"github.com/fixperms/fixperms/fixers/internal/fixer"
@@ -42,6 +43,7 @@ func (f refusal) inquire(env fixer.Env) inquiry {
 func (f refusal) propose(env fixer.Env) fixer.Proposal {
 	var p fixer.Proposal
 	p.Cause, p.Title, p.Diagnosis = "owner of "+f.resource, "An owner reference may not block its owner's deletion", []string{blockingNeeds}
+	defer calls.ReadAhead(env.Repo)()
 	q, sites := f.inquire(env), ownerrefs.Find(env.Repo.Tree)
 	f.resource = q.dependent.Resource
 	if f.resource == "persistentvolumeclaims" && slices.ContainsFunc(sites, func(s ownerrefs.Site) bool { return s.OnClaimTemplate() }) {
