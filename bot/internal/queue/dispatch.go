@@ -30,7 +30,12 @@ func (q *Queue) dispatchUntil(ctx context.Context, stop <-chan struct{}) {
 	defer unsubscribe()
 	for step := q.tidy; ; {
 		started := time.Now()
-		if err := q.exclusively(ctx, step); err != nil && ctx.Err() == nil {
+		q.released = false
+		err := q.exclusively(ctx, step)
+		if err == nil && q.released {
+			err = q.ring(ctx)
+		}
+		if err != nil && ctx.Err() == nil {
 			q.options.Log.Warn("dispatching jobs", "error", err)
 		}
 		// A long backlog makes a round slow, and deliveries need the database too.
@@ -105,7 +110,7 @@ func (q *Queue) dispatch(ctx context.Context, tx *sql.Tx) error {
 			return err
 		}
 		held.add(job)
-		commandWaits = commandWaits || job.asked()
+		q.released, commandWaits = true, commandWaits || job.asked()
 	}
 	if commandWaits {
 		q.running.freeWorker(q.options.Workers)

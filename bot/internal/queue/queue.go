@@ -18,6 +18,7 @@ import (
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/riverdriver"
 	"github.com/riverqueue/river/rivermigrate"
+	"github.com/riverqueue/river/rivertype"
 	"golang.org/x/sync/singleflight"
 )
 
@@ -75,8 +76,10 @@ type Queue struct {
 	client  *river.Client[*sql.Tx]
 	intake  intake
 	running running
-	pings   singleflight.Group
-	wake    chan struct{}
+	// released is set by a round of the dispatcher that hands River a job.
+	released bool
+	pings    singleflight.Group
+	wake     chan struct{}
 }
 
 // A store is a database, and all that differs between the two kinds.
@@ -109,13 +112,18 @@ func Open(ctx context.Context, options Options) (*Queue, error) {
 	if err != nil {
 		return nil, err
 	}
+	return newQueue(options, store)
+}
+
+func newQueue(options Options, store *store) (_ *Queue, err error) {
 	q := &Queue{options: options, store: store, running: running{jobs: map[int64]*runningJob{}}, wake: make(chan struct{}, 1)}
 	workers := river.NewWorkers()
 	river.AddWorker(workers, &worker{queue: q})
-	q.client, err = river.NewClient(store.driver, &river.Config{
+	q.client, err = river.NewClient(withoutListener{store.driver}, &river.Config{
 		ID:                          store.clientID,
 		Queues:                      map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: options.Workers}},
 		Workers:                     workers,
+		Middleware:                  []rivertype.Middleware{river.JobInsertMiddlewareFunc(dropBells)},
 		PollOnly:                    true,
 		FetchCooldown:               5 * time.Millisecond,
 		FetchPollInterval:           store.poll,

@@ -52,6 +52,43 @@ func TestASecondProcessCannotShareSQLite(t *testing.T) {
 	}
 }
 
+func TestAJobStartsWithoutWaitingForAPoll(t *testing.T) {
+	t.Parallel()
+	store, err := openSQLite(t.Context(), filepath.Join(t.TempDir(), "queue.db"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	store.poll = time.Hour
+	worked := make(chan string, 10)
+	q, err := newQueue(Options{Workers: 2, Log: slog.New(slog.DiscardHandler), Work: func(_ context.Context, job Job, _ int) error {
+		worked <- job.Delivery
+		return nil
+	}}, store)
+	if err != nil {
+		t.Fatal(err)
+	}
+	done := make(chan error)
+	go func() { done <- q.Run(t.Context()) }()
+	t.Cleanup(func() {
+		if err := errors.Join(<-done, q.Close()); err != nil {
+			t.Error(err)
+		}
+	})
+	for _, delivery := range []string{"first", "second", "third"} {
+		if _, err := q.Add(t.Context(), Job{Delivery: delivery}); err != nil {
+			t.Fatal(err)
+		}
+		select {
+		case got := <-worked:
+			if got != delivery {
+				t.Fatalf("it worked %q, and not %q", got, delivery)
+			}
+		case <-time.After(time.Minute):
+			t.Fatalf("%s did not start", delivery)
+		}
+	}
+}
+
 func open(t *testing.T, database string, work workFunc) *Queue {
 	t.Helper()
 	q, err := Open(t.Context(), Options{Database: database, Workers: 4, Work: work, Log: slog.New(slog.DiscardHandler)})

@@ -46,7 +46,7 @@ func openSQLite(ctx context.Context, path string) (*store, error) {
 		db:        db,
 		driver:    driver,
 		clientID:  clientID,
-		poll:      20 * time.Millisecond,
+		poll:      100 * time.Millisecond,
 		now:       `datetime('now', 'subsec')`,
 		lock:      `SELECT 1`,
 		abandoned: `attempted_by->>'$[#-1]' <> '` + clientID + `'`,
