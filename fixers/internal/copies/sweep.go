@@ -39,8 +39,10 @@ type sweep struct {
 	*Account
 	// resources has those of each role, less the roles that repeat another's.
 	resources [][]kube.Permission
-	known     []*rbac.Role
-	labels    []string
+	// small has the rules of each role that has too few resources to resemble, and one of a custom group.
+	small  [][]rbacv1.PolicyRule
+	known  []*rbac.Role
+	labels []string
 }
 
 // Sweep searches the repository's text for what may be further copies of the roles. It passes over
@@ -55,6 +57,8 @@ func (a *Account) Sweep(roles, known []*rbac.Role) []Hit {
 		own := rbac.Resources(role.Rules)
 		if len(own) >= fewest && !slices.ContainsFunc(s.resources, func(seen []kube.Permission) bool { return slices.Equal(seen, own) }) {
 			s.resources = append(s.resources, own)
+		} else if len(own) < fewest && len(customGroups(role.Rules)) > 0 {
+			s.small = append(s.small, role.Rules)
 		}
 	}
 	var hits []Hit
@@ -101,7 +105,8 @@ func (s *sweep) share(test func(kube.Permission) bool) float64 {
 
 // mayHit screens a file before it is parsed.
 func (s *sweep) mayHit(name string) bool {
-	return s.share(func(p kube.Permission) bool { return s.Survey.Repo.Holds(name, p.Resource) }) >= resemblance || s.namedInFile(name)
+	return s.share(func(p kube.Permission) bool { return s.Survey.Repo.Holds(name, p.Resource) }) >= resemblance || s.namedInFile(name) ||
+		slices.ContainsFunc(s.small, func(rules []rbacv1.PolicyRule) bool { return s.Survey.Repo.Holds(name, customGroups(rules)...) })
 }
 
 func (s *sweep) hitsIn(name string) []Hit {
@@ -140,7 +145,10 @@ func (s *sweep) hitsIn(name string) []Hit {
 
 func (s *sweep) resembles(rules []rbacv1.PolicyRule) bool {
 	theirs := rbac.Resources(rules)
-	return slices.ContainsFunc(s.resources, func(own []kube.Permission) bool {
+	equals := func(own []rbacv1.PolicyRule) bool {
+		return len(rbac.Uncovered(own, rules))+len(rbac.Uncovered(rules, own)) == 0
+	}
+	return slices.ContainsFunc(s.small, equals) || slices.ContainsFunc(s.resources, func(own []kube.Permission) bool {
 		both := shared(own, theirs)
 		return both >= fewest && float64(both) >= resemblance*float64(len(own)+len(theirs)-both)
 	})
