@@ -56,6 +56,9 @@ func (x *Index) Program(reference string, command []string) (folder string, know
 		return "", false
 	}
 	file := x.builder(reference, command)
+	if slices.Equal(command, lastWords(file, "ENTRYPOINT")) {
+		command = nil
+	}
 	names := binaryNames(file, commandOf(file, command, nil))
 	if len(command) > 0 && (len(names) == 0 || interpreter.MatchString(names[0])) {
 		return "", false
@@ -70,7 +73,7 @@ func (x *Index) Program(reference string, command []string) (folder string, know
 	}
 	if len(command) == 0 || slices.Contains(genericNames, names[0]) {
 		candidates = append(candidates, x.named(image.Name(reference), file), x.endingIn(image.Name(reference)))
-		if x.isProjectImage(reference) {
+		if x.isProjectImage(reference) || file != nil && file.Path == "Dockerfile" && slices.Contains(names, image.Name(reference)) {
 			candidates = append(candidates, slices.DeleteFunc(slices.Clone(x.programs), isTool))
 		}
 	}

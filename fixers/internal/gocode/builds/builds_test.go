@@ -43,6 +43,12 @@ func TestProgram(t *testing.T) {
 		}},
 		"the Makefile's own image":      {programs: two, image: "example.com/till:1", files: renamed, want: "cmd/b"},
 		"another image in the Makefile": {programs: two, image: "example.com/mesh:1", files: renamed},
+		"the entry point's script": {programs: two, image: "example.com/shop", command: "/start.sh", want: "cmd/b", files: map[string]string{
+			"Dockerfile": "FROM golang\nRUN go build -o till ./cmd/b\nENTRYPOINT [\"/start.sh\"]",
+		}},
+		"an image named after its entry point": {programs: "cmd hack/gen", image: "example.com/till", want: "cmd", files: map[string]string{
+			"Dockerfile": "FROM scratch\nCOPY bin/till /bin/\nENTRYPOINT [\"till\"]",
+		}},
 		"GoReleaser": {programs: two, image: "example.com/shop", command: "till", want: "cmd/b", files: map[string]string{
 			".goreleaser.yaml": "builds:\n- main: ./cmd/b\n  binary: till\n",
 		}},
