@@ -24,6 +24,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/tools/clientcmd"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/controller-runtime/pkg/metrics/filters"
@@ -118,6 +119,7 @@ func TestOnlyAnAuditNamedAloneReportsWhatIsUnsure(t *testing.T) {
 		"too little":  {creating("PodTemplate") + "c.Delete(ctx, &corev1.PodTemplate{})", "", "podtemplates"},
 		"a new power": {creating("Service Node Pod"), "pods", "nodes pods services"},
 		"an upsert":   {"controllerutil.CreateOrUpdate(ctx, c, &corev1.ResourceQuota{}, nil)", "", "resourcequotas"},
+		"never up":    {"builder.ControllerManagedBy(mgr).For(&corev1.Secret{})\n" + creating("Pod"), "", "pods secrets"},
 		"a nil":       {"finish(nil)", "", ""},
 		"no nil":      {"finish(nil)\nfinish(func() {})", "pods", "pods"},
 		"most of all": {creating("ConfigMap Endpoints Event Pod Secret"), "", "configmaps endpoints events pods secrets"},

@@ -37,8 +37,10 @@ func LacksMost(account *copies.Account, member *rbac.Account) bool {
 func SureGaps(account *copies.Account) []Gap {
 	doubted := map[*rbac.Account]bool{}
 	gaps := gapsOf(account, func(member *rbac.Account, unmet []needs.Need) []needs.Need {
-		doubted[member] = tooMany(unmet)
-		sure := slices.DeleteFunc(unmet, func(need needs.Need) bool { return !isSure(account, member, need) })
+		sure := slices.DeleteFunc(slices.Clone(unmet), func(need needs.Need) bool { return !isSure(account, member, need) })
+		doubted[member] = tooMany(unmet) || slices.ContainsFunc(unmet, func(need needs.Need) bool {
+			return stopsTheManager(need) && !slices.Contains(sure, need) // it would stay as broken
+		})
 		return slices.DeleteFunc(slices.Clone(sure), func(need needs.Need) bool { return isTooLittle(account, member, need, sure) })
 	})
 	return slices.DeleteFunc(gaps, func(gap Gap) bool {
@@ -46,6 +48,11 @@ func SureGaps(account *copies.Account) []Gap {
 		gap.Lacking = slices.DeleteFunc(slices.Clone(gap.Lacking), func(member *rbac.Account) bool { return doubted[member] })
 		return len(gap.Lacking) == 0 || wouldBeUndone(account, gap)
 	})
+}
+
+// stopsTheManager is true of a controller's watch, without which its cache never syncs.
+func stopsTheManager(need needs.Need) bool {
+	return need.Reason == needs.Watch && need.Verb == "list" && need.Condition == nil
 }
 
 // isTooLittle is true where the copy has no rule on the resource, and the sure needs are only some

@@ -39,8 +39,11 @@ const (
 	OwnerReference
 )
 
-// Apply is the Reason of a server-side apply's needs.
-const Apply = "a server-side apply"
+// The Reasons that callers tell apart.
+const (
+	Apply = "a server-side apply"
+	Watch = "a watch"
+)
 
 // A Need is a request that a program can make. Its Name is set only for a Delegation.
 type Need struct {
