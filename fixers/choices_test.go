@@ -36,13 +36,13 @@ var (
 	clients map[string]client.Client
 )
 
-func remove(object client.Object) { c.Delete(ctx, object) }
+func write(object client.Object) { c.Update(ctx, object) }
 
 func finish(cleanUp func()) { end(cleanUp) }
 
 func end(cleanUp func()) {
 	if cleanUp != nil {
-		c.Delete(ctx, &corev1.Pod{})
+		c.Create(ctx, &corev1.Pod{})
 	}
 }
 
@@ -109,7 +109,7 @@ func TestOnlyAnAuditNamedAloneReportsWhatIsUnsure(t *testing.T) {
 		"a flag":      {"if off {\n" + creating("Pod") + "}\nif on {\n" + creating("ConfigMap") + "}", "configmaps", "configmaps pods"},
 		"credentials": {creating("Secret ConfigMap"), "configmaps", "configmaps secrets"},
 		"an add-on":   {creating("PodTemplate ConfigMap"), "configmaps", "configmaps podtemplates"},
-		"a helper":    {"remove(&corev1.LimitRange{})\nremove(&corev1.Pod{})", "pods", "limitranges pods"},
+		"a helper":    {"write(&corev1.LimitRange{})\nwrite(&corev1.Pod{})", "pods", "limitranges pods"},
 		"a setting":   {"if simulated() {\n" + creating("Pod") + "}", "", "pods"},
 		"a table":     {`table["pod"]()`, "", "pods"},
 		"a status":    {"c.Status().Update(ctx, &appsv1.Deployment{})", "", "deployments/status"},
@@ -120,6 +120,7 @@ func TestOnlyAnAuditNamedAloneReportsWhatIsUnsure(t *testing.T) {
 		"a new power": {creating("Service Node Pod"), "pods", "nodes pods services"},
 		"an upsert":   {"controllerutil.CreateOrUpdate(ctx, c, &corev1.ResourceQuota{}, nil)", "", "resourcequotas"},
 		"never up":    {"builder.ControllerManagedBy(mgr).For(&corev1.Secret{})\n" + creating("Pod"), "", "pods secrets"},
+		"a removal":   {"c.Delete(ctx, &corev1.Pod{})", "", "pods"},
 		"a nil":       {"finish(nil)", "", ""},
 		"no nil":      {"finish(nil)\nfinish(func() {})", "pods", "pods"},
 		"most of all": {creating("ConfigMap Endpoints Event Pod Secret"), "", "configmaps endpoints events pods secrets"},

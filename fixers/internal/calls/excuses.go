@@ -37,7 +37,10 @@ func servesMetrics(words []string) bool {
 // everyones is what OpenShift's console-extensions-reader gives every account.
 var everyones = []rbacv1.PolicyRule{{
 	Verbs: []string{"get", "list", "watch"}, APIGroups: []string{"console.openshift.io"},
-	Resources: []string{"consoleclidownloads", "consoleexternalloglinks", "consolelinks", "consolenotifications", "consoleyamlsamples"},
+	Resources: []string{
+		"consoleclidownloads", "consoleexternalloglinks", "consolelinks", "consolenotifications",
+		"consoleplugins", "consolequickstarts", "consolesamples", "consoleyamlsamples",
+	},
 }}
 
 // isOn reports whether a conditional need's switch is a flag that the words turn on, or leave on.

@@ -111,7 +111,7 @@ func isSure(account *copies.Account, member *rbac.Account, need needs.Need) bool
 }
 
 // isNewPower is true of a write to a built-in resource that no copy may change, where the account
-// was given only reading or the resource has no namespace. A project may leave that to each installer.
+// was given only reading, the resource has no namespace, or it deletes. A project may leave that to each installer.
 func isNewPower(account *copies.Account, member *rbac.Account, need needs.Need) bool {
 	writes, parent := []string{"create", "update", "patch", "delete", "deletecollection"}, ParentOf(need.Permission)
 	isRecord := need.Resource == "events" || strings.HasSuffix(need.Resource, "reviews")
@@ -124,7 +124,8 @@ func isNewPower(account *copies.Account, member *rbac.Account, need needs.Need) 
 			return Meets(held, needs.Need{Permission: kube.Permission{Verb: verb, Group: parent.Group, Resource: parent.Resource}})
 		})
 	}
-	return !account.Any(mayWrite) && (rbac.Names(member.Rules(), parent) || account.Survey.Repo.ScopeOf(parent.Group, parent.Resource) == kube.ClusterScoped)
+	unscoped := account.Survey.Repo.ScopeOf(parent.Group, parent.Resource) == kube.ClusterScoped
+	return !account.Any(mayWrite) && (rbac.Names(member.Rules(), parent) || unscoped || strings.HasPrefix(need.Verb, "delete"))
 }
 
 func holdsInOtherGroup(member *rbac.Account, need needs.Need) bool {

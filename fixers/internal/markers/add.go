@@ -59,7 +59,9 @@ func Beside(markers []Marker, file string) []Marker {
 }
 
 // SameTarget reports whether two rules differ at most in their verbs.
-func SameTarget(a, b rbacv1.PolicyRule) bool { return target(tidy(a)) == target(tidy(b)) }
+func SameTarget(a, b rbacv1.PolicyRule) bool {
+	return target(tidy(a)) == target(tidy(b)) && (len(a.APIGroups) == 0) == (len(b.APIGroups) == 0) // no group is not the core group
+}
 
 func (m Marker) written() string { return m.file.Text[m.start:m.end] }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/fixperms/fixperms/fixers/internal/gocode"
 	"github.com/fixperms/fixperms/fixers/internal/kube"
+	"github.com/fixperms/fixperms/fixers/internal/tree"
 	"github.com/fixperms/fixperms/fixers/internal/yamldoc"
 )
 
@@ -239,7 +240,19 @@ func (r *resolver) groupNaming(importPath string, wanted kube.Resource) packageG
 			candidates = append(candidates, granted.Group)
 		}
 	}
+	if p := r.scope.Code().Package(importPath); p != nil && p.Folder == "" && wanted.Kind != "" {
+		candidates = slices.DeleteFunc(candidates, func(group string) bool { return r.declaresKind(group, wanted.Kind) })
+	}
 	return groupSpokenOf(importPath, candidates)
+}
+
+// declaresKind reports whether the program's own code has the kind's type, so that another project's type of that name is not it.
+func (r *resolver) declaresKind(group, kind string) bool {
+	code := r.scope.Code()
+	return slices.ContainsFunc(code.Files().Containing(tree.IsGoProgram, "type "+kind+" struct"), func(name string) bool {
+		p := code.Package(code.ImportPath(path.Dir(name)))
+		return p != nil && p.Own() && r.groupOfPackage(p.Path) == packageGroup{group, true}
+	})
 }
 
 // groupSpokenOf returns the group that an import path speaks of more than of any other.
