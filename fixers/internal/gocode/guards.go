@@ -206,10 +206,11 @@ func (v Value) isAmong(cases []ast.Expr) (holds, known bool) {
 			return !v.At(listed).IsNil() && (t == nil || types.IsInterface(t) || NameOf(t) == NameOf(passed))
 		}), known
 	}
-	if v.passed().IsNil() && len(cases) == 1 && v.At(cases[0]).IsNil() {
+	passed := v.passed()
+	if passed.IsNil() && len(cases) == 1 && v.At(cases[0]).IsNil() {
 		return true, true
 	}
-	value := v.passed().Constant()
+	value := passed.Constant()
 	if value == nil {
 		return false, false
 	}

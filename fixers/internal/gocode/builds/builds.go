@@ -74,7 +74,7 @@ func (x *Index) Program(reference string, command []string) (folder string, know
 	if len(command) == 0 || slices.Contains(genericNames, names[0]) {
 		candidates = append(candidates, x.named(image.Name(reference), file), x.endingIn(image.Name(reference)))
 		if x.isProjectImage(reference) || file != nil && file.Path == "Dockerfile" && slices.Contains(names, image.Name(reference)) {
-			candidates = append(candidates, slices.DeleteFunc(slices.Clone(x.programs), isTool))
+			candidates = append(candidates, x.withoutTools())
 		}
 	}
 	return choose(candidates)
@@ -90,7 +90,7 @@ func (x *Index) Binary(command string) (folder string, known bool) {
 // Main returns the program that the top Dockerfile builds, or else the only one that is no tool.
 func (x *Index) Main() (folder string, known bool) {
 	atTop := x.built(func(b binary) bool { return b.script == "Dockerfile" })
-	return choose([][]string{atTop, slices.DeleteFunc(slices.Clone(x.programs), isTool)})
+	return choose([][]string{atTop, x.withoutTools()})
 }
 
 // genericNames are what a binary is called whatever program it is.
@@ -123,6 +123,8 @@ func only(folders []string) (string, bool) {
 	}
 	return folders[0], true
 }
+
+func (x *Index) withoutTools() []string { return slices.DeleteFunc(slices.Clone(x.programs), isTool) }
 
 func isTool(folder string) bool {
 	return tree.HasFolder(folder+"/main.go", "hack", "tools", "scripts", "examples", "example", "docs")
