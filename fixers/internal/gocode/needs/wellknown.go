@@ -16,7 +16,6 @@ var wellKnown = []struct{ path, folder, group string }{
 	{"k8s.io/apiextensions-apiserver/", "apiextensions", "apiextensions.k8s.io"},
 	{"k8s.io/kube-aggregator/", "apiregistration", "apiregistration.k8s.io"},
 	{"k8s.io/metrics/", "metrics", "metrics.k8s.io"},
-	{"k8s.io/autoscaler/vertical-pod-autoscaler/", "", "autoscaling.k8s.io"},
 	{"sigs.k8s.io/gateway-api/apisx/", "", "gateway.networking.x-k8s.io"},
 	{"sigs.k8s.io/gateway-api/", "experimental", "gateway.networking.x-k8s.io"},
 	{"sigs.k8s.io/gateway-api/", "", "gateway.networking.k8s.io"},
@@ -82,6 +81,9 @@ func wellKnownGroup(importPath string) packageGroup {
 		if strings.Contains(importPath+"/", known.path) && (known.folder == "" || slices.Contains(strings.Fields(known.folder), folder)) {
 			return packageGroup{strings.Replace(known.group, "*", folder, 1), true}
 		}
+	}
+	if strings.HasSuffix(folder, ".k8s.io") && gocode.APIVersion.MatchString(importPath) { // the folder is named after its group
+		return packageGroup{folder, true}
 	}
 	return packageGroup{}
 }
