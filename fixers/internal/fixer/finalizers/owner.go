@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fixperms/fixperms/fixers/internal/fixer/finalizers/ownerrefs"
+	"github.com/fixperms/fixperms/fixers/internal/gocode/ownerrefs"
 	"github.com/fixperms/fixperms/fixers/internal/install"
 	"github.com/fixperms/fixperms/fixers/internal/kube"
 	"github.com/fixperms/fixperms/fixers/internal/text"

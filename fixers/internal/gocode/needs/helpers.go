@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/fixperms/fixperms/fixers/internal/gocode"
+	"github.com/fixperms/fixperms/fixers/internal/gocode/ownerrefs"
 )
 
 // readHelper reads the library functions that make requests inside.
@@ -16,20 +17,32 @@ func (a *analysis) readHelper(call gocode.Call) bool {
 		a.readCreateOr(call, "update")
 	case inRuntime && name == "CreateOrPatch":
 		a.readCreateOr(call, "patch")
-	case inRuntime && name == "SetControllerReference" && !strings.Contains(call.Written(), "WithBlockOwnerDeletion(false)"),
-		inRuntime && name == "SetOwnerReference" && strings.Contains(call.Written(), "WithBlockOwnerDeletion(true)"),
-		call.Callee == gocode.Name{Package: metaPackage, Name: "NewControllerRef"}:
-		for _, called := range a.ofArgument(call, 0) {
-			r := request{verbs: []string{"update"}, subresource: "finalizers", reason: "a blocking owner reference", cause: OwnerReference, inNamespace: true}
-			r.object = called.Arg(0).Field("Name")
-			a.add(called.Value, r, called.kinds...)
-		}
+	case ownerrefs.Blocks(call.Value):
+		a.readOwnerReference(call.Value)
 	case strings.Contains(name, "Event") && call.Receiver.Exists():
 		return a.readEvent(call)
 	default:
 		return false
 	}
 	return true
+}
+
+// readOwnerReference reads a call or a literal that makes a blocking reference.
+func (a *analysis) readOwnerReference(reference gocode.Value) {
+	type owner struct {
+		at, name gocode.Value
+		kinds    []kind
+	}
+	for _, o := range slices.Concat(gocode.PerCall(reference, func(at gocode.Value) []owner {
+		var owners []owner
+		for _, object := range ownerrefs.Owners(at) {
+			owners = append(owners, owner{at, object.Field("Name"), a.kindsOf(object)})
+		}
+		return owners
+	})...) {
+		r := request{verbs: []string{"update"}, subresource: "finalizers", reason: "a blocking owner reference", cause: OwnerReference, inNamespace: true, object: o.name}
+		a.add(o.at, r, o.kinds...)
+	}
 }
 
 // readCreateOr reads CreateOrUpdate and CreateOrPatch. The second patches the object and its status

@@ -8,6 +8,7 @@ import (
 	"golang.org/x/mod/semver"
 
 	"github.com/fixperms/fixperms/fixers/internal/gocode"
+	"github.com/fixperms/fixperms/fixers/internal/gocode/ownerrefs"
 )
 
 const lockPackage = "k8s.io/client-go/tools/leaderelection/resourcelock"
@@ -142,13 +143,16 @@ func (a *analysis) readLock(call gocode.Call) bool {
 	return true
 }
 
-// readLiteral reads the literals that stand for requests: a lock, and a source before generics.
+// readLiteral reads the literals that stand for requests: a lock, an owner reference, and a source before generics.
 func (a *analysis) readLiteral(literal gocode.Value) {
 	switch name := gocode.NameOf(literal.Type()); name {
 	case gocode.Name{Package: lockPackage, Name: "LeaseLock"}:
 		a.addLock(literal, "leases", request{object: literal.Field("LeaseMeta", "Name")})
 	case gocode.Name{Package: lockPackage, Name: "ConfigMapLock"}:
 		a.addLock(literal, "configmaps", request{object: literal.Field("ConfigMapMeta", "Name")})
+	}
+	if ownerrefs.Blocks(literal) {
+		a.readOwnerReference(literal)
 	}
 	syntax := literal.Literal()
 	if syntax.Type == nil || literal.At(syntax.Type).Name() != (gocode.Name{Package: sourcePackage, Name: "Kind"}) {

@@ -46,7 +46,7 @@ func Find(files *tree.Tree) []Site {
 	for _, f := range scope.Mentioning("ControllerRef", "BlockOwnerDeletion", "ExposeMetricsPort(", "CreateMetricsService(") {
 		for node := range ast.Preorder(f.Node) {
 			expr, ok := node.(ast.Expr)
-			if !ok || !blocks(scope.At(f, expr)) {
+			if !ok || !Blocks(scope.At(f, expr)) {
 				continue
 			}
 			for _, site := range slices.Concat(gocode.PerCall(scope.At(f, expr), read)...) {
@@ -60,8 +60,8 @@ func Find(files *tree.Tree) []Site {
 	return sites
 }
 
-// blocks reports whether a call or a literal makes a blocking reference.
-func blocks(v gocode.Value) bool {
+// Blocks reports whether a call or a literal makes a blocking reference.
+func Blocks(v gocode.Value) bool {
 	if literal := v.Literal(); literal != nil {
 		flag := v.At(gosrc.Field(literal, "BlockOwnerDeletion"))
 		isCopy := flag.Exists() && gosrc.Name(flag.Expr) == "BlockOwnerDeletion" && flag.Variable() == nil
@@ -100,20 +100,17 @@ func read(at gocode.Value) []Site {
 	stack := at.Stack()
 	place := stack[len(stack)-1].Place()
 	site := Site{Path: place.Path, Line: place.Line, at: at}
-	var owners []Type
 	switch call, isCall := at.Call(); {
-	case !isCall:
-		site.dependent, owners = receiver(at), ownersOfLiteral(at)
 	case isMetricsService(call):
 		site.Owner, site.Dependent, site.Library = Type{"Deployment", "k8s.io/api/apps/v1"}, Type{"Service", "k8s.io/api/core/v1"}, true
 		return []Site{site}
-	case call.Callee.Name == "NewControllerRef":
-		site.dependent, owners = receiver(at), typesOf(call.Arg(0))
+	case !isCall, call.Callee.Name == "NewControllerRef":
+		site.dependent = receiver(at)
 	default:
-		site.dependent, owners = call.Arg(1), typesOf(call.Arg(0))
+		site.dependent = call.Arg(1)
 	}
 	var sites []Site
-	for _, site.Owner = range owners {
+	for _, site.Owner = range ownerTypes(at) {
 		for _, site.Dependent = range typesOf(site.dependent) {
 			sites = append(sites, site)
 		}
@@ -121,14 +118,33 @@ func read(at gocode.Value) []Site {
 	return sites
 }
 
-// ownersOfLiteral reads the kind, or else the type of the x in x.UID or x.GetUID().
-func ownersOfLiteral(reference gocode.Value) []Type {
-	if kind := reference.Field("Kind").Text(); !strings.Contains(kind, gocode.Hole) {
-		return []Type{{Name: kind}}
+// Owners lists the objects that a blocking reference may point at. Of a literal, they are the x of
+// x.UID or x.GetUID().
+func Owners(reference gocode.Value) []gocode.Value {
+	if call, isCall := reference.Call(); isCall && isMetricsService(call) {
+		return nil
+	} else if isCall {
+		return []gocode.Value{call.Arg(0)}
+	}
+	var owners []gocode.Value
+	for _, uid := range reference.Field("UID").SourcesUntil(func(v gocode.Value) bool { return holderOfUID(v).Exists() }) {
+		if owner := holderOfUID(uid); owner.Exists() {
+			owners = append(owners, owner)
+		}
+	}
+	return owners
+}
+
+// ownerTypes goes by a literal's kind where that is a constant.
+func ownerTypes(reference gocode.Value) []Type {
+	if reference.Literal() != nil {
+		if kind := reference.Field("Kind").Text(); !strings.Contains(kind, gocode.Hole) {
+			return []Type{{Name: kind}}
+		}
 	}
 	var owners []Type
-	for _, uid := range reference.Field("UID").SourcesUntil(func(v gocode.Value) bool { return holderOfUID(v).Exists() }) {
-		owners = append(owners, typesOf(holderOfUID(uid))...)
+	for _, owner := range Owners(reference) {
+		owners = append(owners, typesOf(owner)...)
 	}
 	return distinct(owners)
 }
