@@ -21,9 +21,11 @@ import (
 	"flag"
 	"os"
 
+	"example.com/fleet"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/client-go/tools/record"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
@@ -34,21 +36,24 @@ var (
 	c, _    = client.New(nil, client.Options{})
 	off, on bool
 	clients map[string]client.Client
+	events  record.EventRecorder
 )
 
 func write(object client.Object) { c.Update(ctx, object) }
+
+func read(object client.Object) { c.Get(ctx, key, object) }
 
 func finish(cleanUp func()) { end(cleanUp) }
 
 func end(cleanUp func()) {
 	if cleanUp != nil {
-		c.Create(ctx, &corev1.Pod{})
+		c.Create(ctx, &corev1.ConfigMap{})
 	}
 }
 
 func simulated() bool { return os.Getenv("SIMULATE") != "" }
 
-var table = map[string]func(){"pod": func() { c.Update(ctx, &corev1.Pod{}) }}
+var table = map[string]func(){"map": func() { c.Update(ctx, &corev1.ConfigMap{}) }}
 
 func main() {
 	flag.BoolVar(&off, "off", false, "")
@@ -58,7 +63,7 @@ func main() {
 		"extras/role.yaml": {Data: []byte(`apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata: {name: shop-nodes}
-rules: [{apiGroups: [""], resources: [podtemplates], verbs: [create]}]
+rules: [{apiGroups: [""], resources: [podtemplates], verbs: [get]}]
 `)},
 		"deploy/all.yaml": {Data: []byte(`apiVersion: apps/v1
 kind: Deployment
@@ -81,6 +86,7 @@ metadata:
   name: shop
 rules:
 - {apiGroups: [""], resources: [services], verbs: [list]}
+# - {apiGroups: [""], resources: [replicationcontrollers], verbs: [get]}
 - {apiGroups: [""], resources: [limitranges], verbs: [create]}
 - {apiGroups: [""], resources: [resourcequotas], verbs: [get, update]}
 `)},
@@ -94,6 +100,8 @@ func creating(kinds string) (statements string) {
 	return statements
 }
 
+func getting(kind string) string { return "c.Get(ctx, key, &corev1." + kind + "{})\n" }
+
 func grantedResources(p *plan.Plan) string {
 	resources := map[string]bool{}
 	for _, finding := range p.Findings {
@@ -106,23 +114,31 @@ func grantedResources(p *plan.Plan) string {
 
 func TestOnlyAnAuditNamedAloneReportsWhatIsUnsure(t *testing.T) {
 	for name, c := range map[string]struct{ statements, sure, all string }{
-		"a flag":      {"if off {\n" + creating("Pod") + "}\nif on {\n" + creating("ConfigMap") + "}", "configmaps", "configmaps pods"},
-		"credentials": {creating("Secret ConfigMap"), "configmaps", "configmaps secrets"},
-		"an add-on":   {creating("PodTemplate ConfigMap"), "configmaps", "configmaps podtemplates"},
-		"a helper":    {"write(&corev1.LimitRange{})\nwrite(&corev1.Pod{})", "pods", "limitranges pods"},
-		"a setting":   {"if simulated() {\n" + creating("Pod") + "}", "", "pods"},
-		"a table":     {`table["pod"]()`, "", "pods"},
+		"a flag":      {"if off {\n" + creating("ConfigMap") + "}\nif on {\n" + creating("Event") + "}", "events", "configmaps events"},
+		"credentials": {getting("Secret") + creating("Event"), "events", "events secrets"},
+		"an add-on":   {getting("PodTemplate") + creating("Event"), "events", "events podtemplates"},
+		"a comment":   {getting("ReplicationController"), "", "replicationcontrollers"},
+		"a helper":    {"write(&corev1.LimitRange{})\nwrite(&corev1.Event{})", "events", "events limitranges"},
+		"a setting":   {"if simulated() {\n" + creating("ConfigMap") + "}", "", "configmaps"},
+		"a table":     {`table["map"]()`, "", "configmaps"},
 		"a status":    {"c.Status().Update(ctx, &appsv1.Deployment{})", "", "deployments/status"},
 		"metrics":     {"serve(filters.WithAuthenticationAndAuthorization)", "", "subjectaccessreviews tokenreviews"},
-		"a mode":      {"switch os.Args[1] {\ncase \"agent\":\n" + creating("Pod") + "}", "", "pods"},
-		"a remote":    {"remote := clients[name]\nclientcmd.RESTConfigFromKubeConfig(data)\nremote.Create(ctx, &corev1.Pod{})", "", "pods"},
-		"too little":  {creating("PodTemplate") + "c.Delete(ctx, &corev1.PodTemplate{})", "", "podtemplates"},
-		"a new power": {creating("Service Node Pod"), "pods", "nodes pods services"},
+		"a mode":      {"switch os.Args[1] {\ncase \"agent\":\n" + creating("ConfigMap") + "}", "", "configmaps"},
+		"a remote":    {"remote := clients[name]\nclientcmd.RESTConfigFromKubeConfig(data)\nremote.Create(ctx, &corev1.ConfigMap{})", "", "configmaps"},
+		"a library's": {"var far client.Client = fleet.Connect()\nfar.Create(ctx, &corev1.ConfigMap{})", "", "configmaps"},
+		"too little":  {getting("Pod") + "if off {\n" + creating("Pod") + "}", "", "pods"},
+		"a neighbour": {getting("Secret") + creating("ConfigMap"), "", "configmaps secrets"},
+		"a lost read": {"write(&corev1.ConfigMap{})\nread(decode())", "", "configmaps"},
+		"no read":     {"write(&corev1.ConfigMap{})", "configmaps", "configmaps"},
+		"a new power": {creating("Service Node Pod Event"), "events", "events nodes pods services"},
+		"a like verb": {"c.Delete(ctx, &corev1.LimitRange{})", "limitranges", "limitranges"},
+		"an own kind": {"builder.ControllerManagedBy(mgr).Owns(&corev1.Pod{})\n" + creating("Pod"), "pods", "pods"},
 		"an upsert":   {"controllerutil.CreateOrUpdate(ctx, c, &corev1.ResourceQuota{}, nil)", "", "resourcequotas"},
-		"never up":    {"builder.ControllerManagedBy(mgr).For(&corev1.Secret{})\n" + creating("Pod"), "", "pods secrets"},
-		"a removal":   {"c.Delete(ctx, &corev1.Pod{})", "", "pods"},
+		"never up":    {"builder.ControllerManagedBy(mgr).For(&corev1.Secret{})\n" + creating("Event"), "", "events secrets"},
+		"a sink":      {"record.NewBroadcaster().StartRecordingToSink(sink)\nevents.Event(nil, kind, why, text)", "events", "events"},
+		"no sink":     {"record.NewBroadcaster().StartLogging(log)\nevents.Event(nil, kind, why, text)", "", ""},
 		"a nil":       {"finish(nil)", "", ""},
-		"no nil":      {"finish(nil)\nfinish(func() {})", "pods", "pods"},
+		"no nil":      {"finish(nil)\nfinish(func() {})", "configmaps", "configmaps"},
 		"most of all": {creating("ConfigMap Endpoints Event Pod Secret"), "", "configmaps endpoints events pods secrets"},
 	} {
 		t.Run(name, func(t *testing.T) {

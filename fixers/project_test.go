@@ -2,6 +2,7 @@ package fixers_test
 
 import (
 	"regexp"
+	"strings"
 	"testing"
 	"testing/fstest"
 
@@ -25,6 +26,29 @@ func fixDemo(t *testing.T, more map[string]string, opts plan.Options) *plan.Plan
 	return p
 }
 
+func splitAtRules(template string) (above, rules, below string) {
+	above, rest, _ := strings.Cut(template, "rules:\n")
+	rules, below, _ = strings.Cut(rest, "---\n")
+	return above + "rules:\n", rules, "---\n" + below
+}
+
+func TestACopyThatYqHasIndentedChangesAsItsSourceDoes(t *testing.T) {
+	t.Parallel()
+	indent := strings.NewReplacer("\n- ", "\n  - ", "\n  - ", "\n      - ", "\n  ", "\n    ")
+	rulesOf := func(role string) string {
+		return indent.Replace(role[strings.Index(role, "\nrules:\n")+len("\nrules:"):])[1:]
+	}
+	above, _, below := splitAtRules(string(demoState(t)[demoChart].Data))
+	p := fixDemo(t, map[string]string{demoChart: above + rulesOf(string(demoState(t)[demoRole].Data)) + below}, plan.Options{})
+	after := map[string]string{}
+	for _, change := range p.Changes {
+		after[change.Path] = change.After
+	}
+	if want := above + rulesOf(after[demoRole]) + below; after[demoChart] != want {
+		t.Errorf("got\n%s\nwant\n%s", after[demoChart], want)
+	}
+}
+
 func TestAFixFollowsTheProjectsOwnRules(t *testing.T) {
 	t.Parallel()
 	type files = map[string]string
@@ -34,6 +58,7 @@ func TestAFixFollowsTheProjectsOwnRules(t *testing.T) {
 		rendered = "# Source: website-operator/templates/rbac.yaml\n"
 		bumped   = `Raises the chart's version`
 	)
+	above, rules, below := splitAtRules(string(demoState(t)[demoChart].Data))
 	issue := plan.Options{Issue: 7}
 	own := plan.Options{Issue: 7, Policy: plan.Policy{Changelog: plan.Changelog{Path: "news/{issue}.fix", Text: "{title} (#{issue})"}}}
 	raisedAlready := plan.Options{Base: fstest.MapFS{chart + "Chart.yaml": {Data: []byte("version: 0.0.1")}}}
@@ -59,6 +84,8 @@ func TestAFixFollowsTheProjectsOwnRules(t *testing.T) {
 
 		"snapshots": {files{chart + "tests/__snapshot__/a.snap": "  kind: ClusterRole\n", chart + "tests/__snapshot__/b.snap": "  kind: Service\n",
 			"Makefile": "test:\n\thelm unittest charts/*\nsnap:\n\thelm unittest -u charts/*\n"}, issue, "Run `make snap` to renew the chart's snapshots: `[^`]*a.snap`", `b\.snap`},
+		"a named template": {files{chart + "tests/__snapshot__/a.snap": "  kind: ClusterRole\n", chart + "templates/_rules.tpl": `{{ define "rules" }}` + "\n" + rules + "{{ end }}\n",
+			demoChart: above + `{{ include "rules" . }}` + "\n" + below}, issue, "renew the chart's snapshots: `[^`]*a.snap`", ""},
 		"golden files": {files{"test/want/all.yaml": rendered, "Makefile": "renew:\n\tgo test ./test -args -update\n"}, issue, "Run `make renew` to renew the golden files", ""},
 		"examples": {files{"examples/all.yaml": rendered, "old/v1.0.0/all.yaml": rendered, "Makefile": "check-examples:\ngenerate-examples:\n"}, issue,
 			"Run `make generate-examples` to renew the rendered examples: `examples/all.yaml`\\.", ""},

@@ -31,7 +31,9 @@ func isMade(need needs.Need, words []string) bool {
 }
 
 func servesMetrics(words []string) bool {
-	return slices.ContainsFunc(words, func(word string) bool { return strings.HasPrefix(word, "--metrics") && !strings.HasSuffix(word, "=0") })
+	return slices.ContainsFunc(words, func(word string) bool {
+		return strings.HasPrefix(word, "--metrics") && !strings.HasSuffix(word, "=0") && !strings.Contains(word, "127.0.0.1")
+	})
 }
 
 // everyones is what OpenShift's console-extensions-reader gives every account.
@@ -68,25 +70,28 @@ func isDoubtful(account *copies.Account, member *rbac.Account, held []rbacv1.Pol
 
 // isExcused reports whether the copy does without the need on purpose, or has no use for it.
 func isExcused(account *copies.Account, member *rbac.Account, need needs.Need) bool {
-	repo, source := account.Survey.Repo, account.GeneratedFrom(member)
-	wide := slices.ContainsFunc(member.Holdings, func(h rbac.Holding) bool { return h.ClusterWide && !h.Role.SinglePurpose() })
+	source := account.GeneratedFrom(member)
 	switch {
 	case need.Cause == needs.LeaderElection:
 		return false
 	case need.Cause == needs.Delegation && mayEscalate(member):
 		return true
-	case !wide && repo.ScopeOf(need.Group, need.Resource) == kube.ClusterScoped:
-		return true // a namespaced install stays so
-	case mayComeFromCluster(account, member, need):
+	case isOutOfScope(account, member, need), mayComeFromCluster(account, member, need):
 		return true
 	case isOptional(account, member, need) || slices.ContainsFunc(otherParts(account, need), holding(need)):
 		return true
 	case source == member:
 		return false // the markers speak for all of the code
 	case source != nil:
-		return Meets(source.Rules(), need) || isExcused(account, source, need) // the next build brings it, as the audit `drift` says
+		return serves(account, source, need) || isExcused(account, source, need) // the next build brings it, as the audit `drift` says
 	}
 	return isLeftOut(account, member, need) || slices.ContainsFunc(sharing(account, need), holding(need))
+}
+
+// isOutOfScope is true where the resource has no namespace. A namespaced install stays so.
+func isOutOfScope(account *copies.Account, member *rbac.Account, need needs.Need) bool {
+	wide := slices.ContainsFunc(member.Holdings, func(h rbac.Holding) bool { return h.ClusterWide && !h.Role.SinglePurpose() })
+	return !wide && account.Survey.Repo.ScopeOf(need.Group, need.Resource) == kube.ClusterScoped
 }
 
 // mayComeFromCluster is true where the copy is bound to one of Kubernetes' user-facing roles. Their
@@ -104,10 +109,10 @@ func mayComeFromCluster(account *copies.Account, member *rbac.Account, need need
 // code, so a copy that people keep is no excuse for them.
 func isOptional(account *copies.Account, member *rbac.Account, need needs.Need) bool {
 	return account.Any(func(other *rbac.Account) bool {
-		if Meets(other.Rules(), need) {
-			return need.Condition != nil && (copies.HoldsGenerated(other) || !copies.HoldsGenerated(member))
+		if !serves(account, other, need) {
+			return false
 		}
-		return Meets(ownInAnyMode(account, other), need)
+		return !Meets(other.Rules(), need) || need.Condition != nil && (copies.HoldsGenerated(other) || !copies.HoldsGenerated(member))
 	})
 }
 

@@ -21,7 +21,7 @@ type Gap struct {
 }
 
 // Gaps compares the needs of each live copy with what it holds in any scope and any mode. Where a
-// rule applies is the installer's choice, so only a rule that is missing altogether counts.
+// rule applies is the installer's choice, unless only a leader-election Role has it.
 func Gaps(account *copies.Account) []Gap {
 	return gapsOf(account, func(_ *rbac.Account, unmet []needs.Need) []needs.Need { return unmet })
 }
@@ -53,9 +53,11 @@ func unmet(account *copies.Account, member *rbac.Account) []needs.Need {
 	}
 	held := kube.Unnamed(ownInAnyMode(account, member))
 	index, words := kube.NewIndex(held), wordsOf(member)
-	lacked := needsWhere(LikelyRunBy(account, member), func(need needs.Need) bool { return !index.Gives(need.Permission) && isMade(need, words) })
+	lacked := needsWhere(LikelyRunBy(account, member), func(need needs.Need) bool {
+		return (!index.Gives(need.Permission) || OnlyElectionGives(account, member, need)) && isMade(need, words)
+	})
 	return slices.DeleteFunc(lacked, func(need needs.Need) bool {
-		return Meets(held, need) || isDoubtful(account, member, held, need) || isExcused(account, member, need)
+		return serves(account, member, need) || isDoubtful(account, member, held, need) || isExcused(account, member, need)
 	})
 }
 
@@ -81,7 +83,11 @@ func isWhole(a *rbac.Account) bool {
 
 // ownInAnyMode returns what a copy holds, and in a chart every other rule but those in other accounts' roles.
 func ownInAnyMode(account *copies.Account, member *rbac.Account) []rbacv1.PolicyRule {
-	rules, chart := member.Rules(), member.Install().Default()
+	return ownRules(account, member, func(*rbac.Role) bool { return true })
+}
+
+func ownRules(account *copies.Account, member *rbac.Account, counts func(*rbac.Role) bool) []rbacv1.PolicyRule {
+	rules, chart := member.RulesOf(func(h rbac.Holding) bool { return counts(h.Role) }), member.Install().Default()
 	if !chart.HasValues {
 		return rules
 	}
@@ -92,7 +98,7 @@ func ownInAnyMode(account *copies.Account, member *rbac.Account) []rbacv1.Policy
 				continue
 			}
 			for _, source := range role.Sources() {
-				ours[source.Doc()] = ours[source.Doc()] || slices.ContainsFunc(role.Holders, func(a *rbac.Account) bool { return a.Subject == member.Subject })
+				ours[source.Doc()] = ours[source.Doc()] || counts(role) && slices.ContainsFunc(role.Holders, func(a *rbac.Account) bool { return a.Subject == member.Subject })
 			}
 		}
 	}
@@ -103,6 +109,21 @@ func ownInAnyMode(account *copies.Account, member *rbac.Account) []rbacv1.Policy
 	}
 	return rules
 }
+
+// serves reports whether the copy meets the need in some mode.
+func serves(account *copies.Account, member *rbac.Account, need needs.Need) bool {
+	return Meets(ownInAnyMode(account, member), need) && !OnlyElectionGives(account, member, need)
+}
+
+// OnlyElectionGives is true where the copy works in all namespaces, and has the need only in its
+// own, by the Role that a scaffold writes for leader election.
+func OnlyElectionGives(account *copies.Account, member *rbac.Account, need needs.Need) bool {
+	return need.InAnyNamespace && Meets(member.RulesOf(func(h rbac.Holding) bool { return isElection(h.Role) }), need) &&
+		len(copies.Controlled(account.Survey.Repo, member.RulesOf(func(h rbac.Holding) bool { return h.ClusterWide }))) > 0 &&
+		!Meets(ownRules(account, member, func(role *rbac.Role) bool { return !isElection(role) }), need)
+}
+
+func isElection(role *rbac.Role) bool { return role.Kind == rbac.KindRole && role.ForElection() }
 
 // Meets reports whether the rules may serve the need. A rule with resourceNames is taken to name
 // the right objects, since a program's names are seldom constants.

@@ -2,6 +2,7 @@ package calls
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -13,35 +14,13 @@ import (
 	"github.com/fixperms/fixperms/fixers/internal/rbac"
 )
 
-// mostLacking is how many resources a copy that is in use may lack. One that seems to lack more
-// seldom runs all the code that it is taken to.
-const mostLacking = 4
-
-func tooMany(unmet []needs.Need) bool {
-	resources := map[kube.Permission]bool{}
-	for _, need := range unmet {
-		resources[ParentOf(need.Permission)] = true
-	}
-	return len(resources) > mostLacking
-}
-
-// LacksMost reports whether the copy lacks so much of what its code always needs that nobody can be running it.
-func LacksMost(account *copies.Account, member *rbac.Account) bool {
-	held := member.RulesInAnyMode()
-	return tooMany(needsWhere(LikelyRunBy(account, member), func(need needs.Need) bool {
-		return need.Cause == needs.Request && need.Condition == nil && !Meets(held, need)
-	}))
-}
-
 // SureGaps is Gaps, less those that may well come from a misreading or from a feature that is off.
 func SureGaps(account *copies.Account) []Gap {
 	doubted := map[*rbac.Account]bool{}
 	gaps := gapsOf(account, func(member *rbac.Account, unmet []needs.Need) []needs.Need {
-		sure := slices.DeleteFunc(slices.Clone(unmet), func(need needs.Need) bool { return !isSure(account, member, need) })
-		doubted[member] = tooMany(unmet) || slices.ContainsFunc(unmet, func(need needs.Need) bool {
-			return stopsTheManager(need) && !slices.Contains(sure, need) // it would stay as broken
-		})
-		return slices.DeleteFunc(slices.Clone(sure), func(need needs.Need) bool { return isTooLittle(account, member, need, sure) })
+		sure := sureOf(account, member, unmet)
+		doubted[member] = tooMany(unmet) || CannotRun(account, member, permissionsOf(sure))
+		return sure
 	})
 	return slices.DeleteFunc(gaps, func(gap Gap) bool {
 		// A doubted copy raises no gap, and gets the rule along with the others.
@@ -50,18 +29,40 @@ func SureGaps(account *copies.Account) []Gap {
 	})
 }
 
-// stopsTheManager is true of a controller's watch, without which its cache never syncs.
-func stopsTheManager(need needs.Need) bool {
-	return need.Reason == needs.Watch && need.Verb == "list" && need.Condition == nil
+// SureGrants lists what the audit would surely give one copy.
+func SureGrants(account *copies.Account, member *rbac.Account) []kube.Permission {
+	return permissionsOf(sureOf(account, member, unmet(account, member)))
 }
 
-// isTooLittle is true where the copy has no rule on the resource, and the sure needs are only some
-// of those that it has. The code would be refused as before.
-func isTooLittle(account *copies.Account, member *rbac.Account, need needs.Need, sure []needs.Need) bool {
-	return !rbac.Names(member.Rules(), need.Permission) && slices.ContainsFunc(Needs(LikelyRunBy(account, member), needs.Request), func(other needs.Need) bool {
-		return other.Target() == need.Target() && !Meets(member.Rules(), other) &&
-			!slices.ContainsFunc(sure, func(n needs.Need) bool { return n.Permission == other.Permission })
+func sureOf(account *copies.Account, member *rbac.Account, unmet []needs.Need) []needs.Need {
+	sure := slices.DeleteFunc(slices.Clone(unmet), func(need needs.Need) bool { return !isSure(account, member, need) })
+	granted := permissionsOf(sure)
+	return slices.DeleteFunc(sure, func(need needs.Need) bool { return isTooLittle(account, member, need, granted) })
+}
+
+func permissionsOf(all []needs.Need) []kube.Permission {
+	var permissions []kube.Permission
+	for _, need := range all {
+		permissions = append(permissions, need.Permission)
+	}
+	return permissions
+}
+
+// isTooLittle is true where the copy has no rule on the resource, and the code would be refused as
+// before: at another verb on it, at another call in the same file, or at a read of an unknown kind.
+func isTooLittle(account *copies.Account, member *rbac.Account, need needs.Need, granted []kube.Permission) bool {
+	if rbac.Names(member.Rules(), need.Permission) || need.Resource == "events" {
+		return false
+	}
+	programs := LikelyRunBy(account, member)
+	same := needsWhere(programs, func(other needs.Need) bool { return other.Cause == needs.Request && other.Target() == need.Target() })
+	reads := func(verb string) bool { return verb == "get" || verb == "list" }
+	readsUnknown := slices.ContainsFunc(programs, func(p *Program) bool {
+		return slices.ContainsFunc(p.Unresolved, func(call needs.Unresolved) bool { return slices.ContainsFunc(call.Verbs, reads) })
 	})
+	return slices.ContainsFunc(without(same, granted), func(other needs.Need) bool { return !Meets(member.Rules(), other) }) ||
+		slices.ContainsFunc(without(alwaysRefused(account, member), granted), func(other needs.Need) bool { return other.Path == need.Path }) ||
+		need.InHelper && readsUnknown && !slices.ContainsFunc(same, func(other needs.Need) bool { return reads(other.Verb) })
 }
 
 // wouldBeUndone is true where a build writes every role that lacks the rule, from a copy that would not gain it.
@@ -78,6 +79,8 @@ func wouldBeUndone(account *copies.Account, gap Gap) bool {
 func isSure(account *copies.Account, member *rbac.Account, need needs.Need) bool {
 	reading := kube.Permission{Verb: "get", Group: need.Group, Resource: need.Resource}
 	switch {
+	case copies.HoldsGenerated(member) && isMarked(account, member, need): // the next build brings it, as the audit `drift` says
+		return false
 	case need.Cause == needs.Delegation: // the rule is not seen to reach a role
 		return false
 	case need.Cause == needs.LeaderElection: // a copy that elects with no lock never starts, so nobody uses it
@@ -94,7 +97,7 @@ func isSure(account *copies.Account, member *rbac.Account, need needs.Need) bool
 		return false
 	case member.Install().IsExample() || len(account.Survey.Repo.Containing(isJsonnet, "verbs", "Verbs")) > 0: // its source may not be read
 		return false
-	case isNewPower(account, member, need):
+	case isNewPower(account, member, need), isCommentedOut(member, need):
 		return false
 	case need.InTable, need.MayBeForeign, need.Condition != nil && !isOn(need, wordsOf(member)):
 		return false
@@ -105,27 +108,36 @@ func isSure(account *copies.Account, member *rbac.Account, need needs.Need) bool
 	case (need.InHelper || need.MayBeUncached) && rbac.Names(member.Rules(), need.Permission): // the verbs that it has may be the right ones
 		return false
 	}
-	return !isKnown(account, need) || member.Install().HasValues && account.Any(func(other *rbac.Account) bool {
-		return copies.HoldsGenerated(other) && Meets(other.Rules(), need) // a chart is made to be installed, and has fallen behind
-	})
+	return !isKnown(account, need) || hasFallenBehind(account, member, need)
 }
 
-// isNewPower is true of a write to a built-in resource that no copy may change, where the account
-// was given only reading, the resource has no namespace, or it deletes. A project may leave that to each installer.
+// hasFallenBehind is true of the only chart of an account, where the markers give the need. A chart is made to be installed.
+func hasFallenBehind(account *copies.Account, member *rbac.Account, need needs.Need) bool {
+	giving := func(test func(*rbac.Account) bool) bool {
+		return account.Any(func(other *rbac.Account) bool { return test(other) && serves(account, other, need) })
+	}
+	return member.Install().HasValues && giving(copies.HoldsGenerated) && !giving(func(other *rbac.Account) bool { return other.Install().HasValues })
+}
+
+// isNewPower is true of a sensitive write, which a project may leave to each installer. The markers
+// bear it out, and so does a controller's watch of a kind that was forgotten altogether.
 func isNewPower(account *copies.Account, member *rbac.Account, need needs.Need) bool {
-	writes, parent := []string{"create", "update", "patch", "delete", "deletecollection"}, ParentOf(need.Permission)
-	isRecord := need.Resource == "events" || strings.HasSuffix(need.Resource, "reviews")
-	if isRecord || !kube.IsBuiltinGroup(need.Group) || !slices.Contains(writes, need.Verb) {
+	held := member.RulesOf(func(h rbac.Holding) bool { return !h.Role.SinglePurpose() })
+	if need.Cause == needs.Metrics || grant.Ordinary(account.Survey.Repo, need.Permission, held) || hasFallenBehind(account, member, need) {
 		return false
 	}
-	mayWrite := func(a *rbac.Account) bool {
-		held := a.RulesOf(func(h rbac.Holding) bool { return !h.Role.SinglePurpose() })
-		return slices.ContainsFunc(writes, func(verb string) bool {
-			return Meets(held, needs.Need{Permission: kube.Permission{Verb: verb, Group: parent.Group, Resource: parent.Resource}})
-		})
-	}
-	unscoped := account.Survey.Repo.ScopeOf(parent.Group, parent.Resource) == kube.ClusterScoped
-	return !account.Any(mayWrite) && (rbac.Names(member.Rules(), parent) || unscoped || strings.HasPrefix(need.Verb, "delete"))
+	watched := needsWhere(LikelyRunBy(account, member), func(other needs.Need) bool { return other.Reason == needs.Watch && other.Target() == need.Target() })
+	return len(watched) == 0 || rbac.Names(held, need.Permission) || account.Survey.Repo.ScopeOf(need.Group, need.Resource) == kube.ClusterScoped
+}
+
+// isCommentedOut is true where a role's file has the resource in a comment, for users to turn on.
+func isCommentedOut(member *rbac.Account, need needs.Need) bool {
+	item := regexp.MustCompile(`(?m)^\s*#[\s#]*(- |resources:)[^#\n]*\b` + regexp.QuoteMeta(need.Resource) + `["',\]\s]`)
+	return slices.ContainsFunc(member.Holdings, func(h rbac.Holding) bool { return item.MatchString(member.Install().Repo.Text(h.Role.Path())) })
+}
+
+func isMarked(account *copies.Account, member *rbac.Account, need needs.Need) bool {
+	return slices.ContainsFunc(copies.SourcesOf(member), func(source copies.Source) bool { return Meets(source.Rules(account.Survey.Repo.Tree), need) })
 }
 
 func holdsInOtherGroup(member *rbac.Account, need needs.Need) bool {
@@ -142,6 +154,6 @@ func isJsonnet(name string) bool {
 // the copy that lacks it one that nobody installs.
 func isKnown(account *copies.Account, need needs.Need) bool {
 	return slices.ContainsFunc(account.Survey.Models, func(model *rbac.Model) bool {
-		return slices.ContainsFunc(model.Roles, func(role *rbac.Role) bool { return Meets(role.Rules, need) })
+		return slices.ContainsFunc(model.Roles, func(role *rbac.Role) bool { return !isElection(role) && Meets(role.Rules, need) })
 	})
 }

@@ -47,7 +47,7 @@ func Revise(repo *install.Repo, list *yamldoc.Node, rules []rbacv1.PolicyRule) R
 }
 
 // Mirror makes the same change in a list that holds the role's rules exactly as generators write
-// them: the role itself, and bundles and all-in-one files that are built from it.
+// them: the role itself, and bundles, all-in-one files and templates that are built from it.
 func (r Revision) Mirror(list *yamldoc.Node) []text.Edit {
 	items := list.Items()
 	if r.before == "" || len(items) == 0 {
@@ -56,7 +56,14 @@ func (r Revision) Mirror(list *yamldoc.Node) []text.Edit {
 	file := list.Doc().File()
 	indent := text.Indent(file, items[0].Start())
 	eol, from := text.EOL(file, list.Start()), text.LineStart(file, list.Start())
-	write := func(rules string) string { return strings.ReplaceAll("\n"+rules, "\n", eol+indent) }
+	// yq and Prettier indent a list below its key.
+	indented := strings.Contains(file[from:list.End()], eol+indent+"    - ")
+	write := func(rules string) string {
+		if indented {
+			rules = strings.ReplaceAll(rules, "\n  - ", "\n    - ")
+		}
+		return strings.ReplaceAll("\n"+rules, "\n", eol+indent)
+	}
 	before := write(r.before)
 	at := strings.Index(eol+file[from:text.LineEnd(file, list.End())]+eol, before+eol)
 	if at < 0 || from+at+len(before) > len(file) { // the last line has no break to rewrite

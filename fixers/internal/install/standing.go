@@ -122,9 +122,20 @@ func (r *Repo) StandingOf(name string) (in string, standing Standing, why string
 	return in, standing, why
 }
 
-// IsExample reports whether the install's folder marks it as a sample or a part of the manual.
+// IsExample reports whether the install's folder marks it as a sample, a part of the manual or a fixture.
 func (i *Install) IsExample() bool {
-	return tree.HasFolder(i.file(), "samples", "sample", "examples", "example", "demo", "docs", "hack")
+	return tree.HasFolder(i.file(), "samples", "sample", "examples", "example", "demo", "docs", "hack") || bool(Once(i, findHarness))
+}
+
+type inHarness bool
+
+// findHarness is true where the install's top folder has Go that imports "testing" outside its tests, and no program.
+func findHarness(i *Install) inHarness {
+	top, _, _ := strings.Cut(i.file(), "/")
+	beside := func(needle string) bool {
+		return len(i.Repo.Containing(func(name string) bool { return tree.Inside(name, top) && tree.IsGoProgram(name) }, needle)) > 0
+	}
+	return inHarness(!i.AppliedByOperator() && beside(`"testing"`) && !beside("func main()"))
 }
 
 // AppliedByOperator reports whether a program of the repository writes the install's objects.

@@ -58,12 +58,16 @@ func accountedFor(p *plan.Plan, name string) bool {
 	})
 }
 
-// snapshots lists those of helm-unittest that hold an object of a changed template's kind.
+// snapshots lists those of helm-unittest that hold an object of a changed template's kind. A named
+// template or a list of values has no kind, and may be part of any.
 func snapshots(chart *install.Install, changes []plan.Change) []string {
 	var kinds []string
 	for _, change := range changes {
-		if chart.Uses(change.Path) {
-			kinds = append(kinds, kindLine.FindAllString(change.Before, -1)...)
+		if !chart.Uses(change.Path) || path.Base(change.Path) == "Chart.yaml" {
+			continue
+		}
+		if kinds = append(kinds, kindLine.FindAllString(change.Before, -1)...); !kindLine.MatchString(change.Before) {
+			kinds = append(kinds, "kind: ")
 		}
 	}
 	isSnapshot := func(name string) bool { return tree.Inside(name, chart.Path) && tree.HasFolder(name, "__snapshot__") }

@@ -18,32 +18,8 @@ import (
 	"github.com/fixperms/fixperms/fixers/plan"
 )
 
-// habit is how many owners an account lacks the rule for, where it seems never to run on a cluster that enforces it.
-const habit = 3
-
-// auditSure leaves out what a project may have chosen to live with.
-func auditSure(env fixer.Env) []fixer.Failure {
-	return audit(env, func(account *copies.Account, refused []reference) []reference {
-		if len(refused) >= habit && !meetsEnforcement(account) {
-			return nil
-		}
-		return slices.DeleteFunc(refused, func(r reference) bool {
-			return !slices.ContainsFunc(r.lacking(account), func(a *rbac.Account) bool { return !calls.LacksMost(account, a) })
-		})
-	})
-}
-
 func auditAll(env fixer.Env) []fixer.Failure {
 	return append(auditClaims(env), audit(env, func(_ *copies.Account, refused []reference) []reference { return refused })...)
-}
-
-// meetsEnforcement reports whether the account has a bundle, a rule on finalizers or one on OpenShift's API.
-func meetsEnforcement(account *copies.Account) bool {
-	return account.Any(func(a *rbac.Account) bool {
-		return a.Install().ByOLM || slices.ContainsFunc(kube.Permissions(a.Rules()...), func(p kube.Permission) bool {
-			return strings.HasSuffix(p.Resource, "/finalizers") || strings.HasSuffix(p.Group, ".openshift.io")
-		})
-	})
 }
 
 // audit finds the blocking references in Go code that OpenShift would refuse. It gives an owner's
@@ -103,10 +79,10 @@ func referenceOf(repo *install.Repo, need needs.Need, sites []ownerrefs.Site) (r
 	if own >= 0 {
 		r.owner = repo.OwnResources()[own]
 	}
+	here := slices.DeleteFunc(slices.Clone(sites), func(site ownerrefs.Site) bool { return !site.Passes(need.Place) })
 	alone := true
-	for _, site := range sites {
+	for _, site := range here {
 		switch {
-		case site.Path != need.Path || site.Line != need.Line:
 		case site.Owner.Name == r.owner.Kind || kube.Plural(site.Owner.Name) == plural:
 			r.owner.Kind, r.dependents = site.Owner.Name, append(r.dependents, pluralOf(repo, site.Dependent))
 			alone = alone && site.IsDirect()
@@ -117,7 +93,7 @@ func referenceOf(repo *install.Repo, need needs.Need, sites []ownerrefs.Site) (r
 	if slices.Contains(r.dependents, "") {
 		r.dependents = nil
 	}
-	return r, blocks && r.owner.Kind != "" && (own >= 0 || alone)
+	return r, blocks && len(here) > 0 && r.owner.Kind != "" && (own >= 0 || alone)
 }
 
 // pluralOf is empty for a type that is no built-in kind, and none of the repository's.

@@ -60,6 +60,8 @@ func findShortfalls(env fixer.Env, gapsOf func(*copies.Account) []calls.Gap) []f
 
 func (s *shortfall) cause() string { return "calls " + s.account.Key() + " " + s.resource.Target() }
 
+const electionOnly = "The Role for leader election gives that only in the account's own namespace, and the controller works in all of them."
+
 func whyNeeded(need needs.Need) string {
 	return "The code needs " + text.Code(need.Verb) + " on " + text.Code(need.Resource) + " at " + text.Place(need.Path, need.Line) + ", for " + need.Reason + "."
 }
@@ -70,9 +72,14 @@ func (s *shortfall) propose(env fixer.Env) fixer.Proposal {
 	request := grant.Request{Scope: grant.Alongside, Exact: true, ClusterScoped: env.Repo.ScopeOf(s.resource.Group, s.resource.Resource) == kube.ClusterScoped}
 	var wanted []kube.Permission
 	var lacking []*rbac.Account
+	var remark []string
 	for _, gap := range s.gaps {
 		wanted = append(wanted, gap.Permission)
-		request.Add(grant.Need{Permission: gap.Permission, Why: whyNeeded(gap.Need), Anywhere: true, Near: gap.Path})
+		need := grant.Need{Permission: gap.Permission, Why: whyNeeded(gap.Need), Anywhere: true, Near: gap.Path}
+		if slices.ContainsFunc(gap.Lacking, func(a *rbac.Account) bool { return calls.OnlyElectionGives(s.account, a, gap.Need) }) {
+			need.Anywhere, remark = false, []string{electionOnly}
+		}
+		request.Add(need)
 		for _, member := range gap.Lacking {
 			lacking = append(lacking, member.In(env.Repo.Same(member.Install())))
 		}
@@ -91,6 +98,7 @@ func (s *shortfall) propose(env fixer.Env) fixer.Proposal {
 	if !slices.ContainsFunc(s.gaps, func(g calls.Gap) bool { return g.Condition == nil }) {
 		p.Diagnosis[0] = strings.TrimSuffix(p.Diagnosis[0], ".") + " where " + text.Code(first.Condition.Written) + " at " + text.Place(first.Condition.Path, first.Condition.Line) + " lets the call happen."
 	}
+	p.Diagnosis = append(p.Diagnosis, remark...)
 	return cure.Propose(env, account, request, p)
 }
 

@@ -47,6 +47,8 @@ func hurts(account *copies.Account, member *rbac.Account, lacking []grant.Need) 
 	switch {
 	case in.ByOLM, slices.ContainsFunc(lacking, func(need grant.Need) bool { return !grant.Ordinary(in.Repo, need.Permission, nil) }):
 		return false
+	case calls.CannotRun(account, member, append(calls.SureGrants(account, member), grant.Request{Needs: lacking}.Wanted()...)):
+		return false
 	case in.Uses(in.Path) && len(in.Repo.Containing(isManual, in.Path)) == 0: // no page offers the file
 		return false
 	case len(in.Objects("CustomResourceDefinition")) < len(account.GeneratedFrom(member).Install().Objects("CustomResourceDefinition")): // it is an older release

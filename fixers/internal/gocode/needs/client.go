@@ -152,7 +152,7 @@ func isNamespace(v gocode.Value) bool {
 // addRead records a Get or a List, which a cache turns into a list and a watch.
 func (a *analysis) addRead(called reading, from origin, read request) {
 	for _, k := range called.kinds {
-		cached, direct := request{verbs: []string{"list", "watch"}, reason: "a cached read", mayBeForeign: read.mayBeForeign}, read
+		cached, direct := request{verbs: []string{"list", "watch"}, reason: "a cached read", onWatched: true, mayBeForeign: read.mayBeForeign}, read
 		if typed := (kind{Resource: k.Resource, certain: k.certain}); k.unstructured && k.certain && slices.Contains(called.kinds, typed) {
 			continue // a helper that copies the kind of whatever it is given, in case that is unstructured
 		}

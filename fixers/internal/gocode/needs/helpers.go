@@ -7,6 +7,7 @@ import (
 
 	"github.com/fixperms/fixperms/fixers/internal/gocode"
 	"github.com/fixperms/fixperms/fixers/internal/gocode/ownerrefs"
+	"github.com/fixperms/fixperms/fixers/internal/kube"
 )
 
 // readHelper reads the library functions that make requests inside.
@@ -36,13 +37,28 @@ func (a *analysis) readOwnerReference(reference gocode.Value) {
 	for _, o := range slices.Concat(gocode.PerCall(reference, func(at gocode.Value) []owner {
 		var owners []owner
 		for _, object := range ownerrefs.Owners(at) {
-			owners = append(owners, owner{at, object.Field("Name"), a.kindsOf(object)})
+			kinds := slices.DeleteFunc(a.kindsOf(object), func(k kind) bool { return a.misnames(at, k) })
+			owners = append(owners, owner{at, object.Field("Name"), kinds})
 		}
 		return owners
 	})...) {
 		r := request{verbs: []string{"update"}, subresource: "finalizers", reason: "a blocking owner reference", cause: OwnerReference, inNamespace: true, object: o.name}
 		a.add(o.at, r, o.kinds...)
 	}
+}
+
+// misnames is true where a reference spells out another group or kind than its owner's. No rule
+// on the owner's finalizers cures that.
+func (a *analysis) misnames(reference gocode.Value, owner kind) bool {
+	var named []kind
+	if call, isCall := reference.Call(); !isCall {
+		named = a.combine(a.groupsOfAPIVersion(reference.Field("APIVersion")), reference.Field("Kind").Texts(), a.ofKind)
+	} else if call.Callee.Name == "NewControllerRef" {
+		named = a.kindsOfGVK(call.Arg(1))
+	}
+	return owner.certain && len(named) > 0 && !slices.ContainsFunc(named, func(k kind) bool {
+		return !k.certain || k.Group == owner.Group && k.Kind == owner.Kind
+	})
 }
 
 // readCreateOr reads CreateOrUpdate and CreateOrPatch. The second patches the object and its status
@@ -106,12 +122,23 @@ var recorders = map[string]string{
 	"k8s.io/client-go/tools/internal/events": "events.k8s.io",
 }
 
-// readEvent reads a recorder's call. It patches an event that repeats.
+// readEvent reads a recorder's call. It writes in the namespace of the event's object, and patches
+// an event that repeats.
 func (a *analysis) readEvent(call gocode.Call) bool {
 	group, ok := recorders[call.Callee.Package]
 	if !ok || !slices.Contains([]string{"Event", "Eventf", "AnnotatedEventf"}, call.Callee.Name) {
 		return false
 	}
-	a.add(call.Value, request{verbs: []string{"create", "patch"}, reason: "an event recorder", inNamespace: true}, resource(group, "events"))
+	if a.hasSink() {
+		r := request{verbs: []string{"create", "patch"}, reason: "an event recorder", inNamespace: true}
+		r.onWatched = slices.ContainsFunc(a.kindsOf(call.Arg(0)), func(k kind) bool { return k.certain && kube.IsCustomGroup(k.Group) })
+		a.add(call.Value, r, resource(group, "events"))
+	}
 	return true
+}
+
+// hasSink is false where the program's only recorders are of its own broadcaster, which hands the
+// events to a log or a function and not to the API server.
+func (a *analysis) hasSink() bool {
+	return a.cache.managed || len(a.scope.Mentioning(".NewBroadcaster(")) == 0 || len(a.scope.Mentioning("StartRecordingToSink")) > 0
 }

@@ -20,7 +20,12 @@ type cacheOptions struct {
 	unstructured bool
 	// custom is set where the program makes the client itself. No read is then known to be cached.
 	custom bool
+	// narrowed is set where the cache may keep to some namespaces.
+	narrowed bool
 }
+
+// narrowing lists the options of a manager that can keep its cache to some namespaces.
+var narrowing = [][]string{{"Namespace"}, {"NewCache"}, {"Cache", "Namespaces"}, {"Cache", "DefaultNamespaces"}, {"Cache", "ByObject"}}
 
 func (c cacheOptions) holds(k kind) bool {
 	disabled := slices.ContainsFunc(c.uncached, func(u kind) bool { return u.Group == k.Group && u.Plural == k.Plural })
@@ -41,6 +46,7 @@ func (a *analysis) readManagers() {
 		options := call.Arg(1)
 		a.cache.managed = true
 		a.disableCache(options.Field("ClientDisableCacheFor"))
+		a.cache.narrowed = a.cache.narrowed || slices.ContainsFunc(narrowing, func(field []string) bool { return len(assigned(options.Field(field...))) > 0 })
 		a.readElection(call, options)
 		for _, source := range assigned(options.Field("NewClient")) {
 			a.cache.custom = a.cache.custom || !source.IsLost() && len(source.Part()) == 0 && !a.keepsCache(source)

@@ -55,6 +55,8 @@ type Need struct {
 	Cause  Cause
 	// InNamespace is set where the request is known to stay in one namespace, if its resource has any.
 	InNamespace bool
+	// InAnyNamespace is set where a manager that watches all namespaces makes the request in whichever they are.
+	InAnyNamespace bool
 	// OneObject is set where the request names an object, so that a rule with resourceNames may do.
 	OneObject bool
 	// Object is that object's name, where it is a constant.
@@ -69,6 +71,8 @@ type Need struct {
 	MayBeForeign bool
 	// MayBeUncached is set where a read's client is only assumed to be the manager's, and the program makes another.
 	MayBeUncached bool
+	// FillsCache is set on the list with which a cache starts. If that is refused, its readers wait for ever.
+	FillsCache bool
 	// Tolerated is set where the code around the call tests for a refusal.
 	Tolerated bool
 }
@@ -152,6 +156,8 @@ type request struct {
 	reason      string
 	cause       Cause
 	inNamespace bool
+	// onWatched is set where the request is about an object that the manager watches.
+	onWatched bool
 	// object gives the name of the one object, if the request is about one.
 	object gocode.Value
 	// condition is one that the code around the call does not show.
@@ -169,7 +175,7 @@ func (a *analysis) add(at gocode.Value, r request, kinds ...kind) {
 	}
 	need := Need{Place: place, Reason: r.reason, Cause: r.cause, InNamespace: r.inNamespace, Condition: cmp.Or(at.Condition(), r.condition)}
 	need.InHelper, need.InTable, need.MayBeForeign = len(stack) > 1, at.Func().Decl() == nil, r.mayBeForeign
-	need.MayBeUncached = r.mayBeUncached
+	need.MayBeUncached, need.InAnyNamespace = r.mayBeUncached, r.onWatched && a.cache.managed && !a.cache.narrowed
 	need.Tolerated = slices.ContainsFunc(stack, func(v gocode.Value) bool {
 		return strings.Contains(v.Func().File.Source(v.Func().Node), ".IsForbidden(")
 	})
@@ -191,6 +197,7 @@ func (a *analysis) add(at gocode.Value, r request, kinds ...kind) {
 				continue
 			}
 			need.Verb, need.OneObject, need.Object = verb, false, ""
+			need.FillsCache = verb == "list" && slices.Contains(r.verbs, "watch") && !r.mayBeUncached
 			if r.object.Exists() && (verb != "create" || r.subresource != "" || slices.Contains(r.verbs, "patch")) {
 				need.OneObject, need.Object = true, name
 			}

@@ -20,6 +20,8 @@ type origin struct {
 	assumed bool
 	// lost is set where one of the client's sources could not be followed.
 	lost bool
+	// fromLibrary is set where one is a function of another module, which may make any client.
+	fromLibrary bool
 }
 
 func (o origin) isKnown() bool { return o.manager && !o.assumed || o.cache || o.direct || o.foreign }
@@ -27,9 +29,9 @@ func (o origin) isKnown() bool { return o.manager && !o.assumed || o.cache || o.
 func (o origin) isForeign() bool { return o.foreign && !o.manager && !o.cache && !o.local }
 
 // mayBeForeign is true where the client is not seen to be the program's own on every path, and the
-// program also makes one for another cluster or user.
+// program also makes one for another cluster or user, or has a library make it.
 func (a *analysis) mayBeForeign(o origin) bool {
-	return o.foreign || (o.lost || o.direct && !o.local) && len(a.scope.Mentioning(foreignMakers...)) > 0
+	return o.foreign || o.fromLibrary || (o.lost || o.direct && !o.local) && len(a.scope.Mentioning(foreignMakers...)) > 0
 }
 
 var foreignMakers = append([]string{"NewClusterClient", "BearerToken:", ".BearerToken = "}, kubeconfigReaders...)
@@ -80,7 +82,7 @@ func (a *analysis) addOrigins(o *origin, client gocode.Value, depth int) {
 		case inClient && call.NumArgs() > 0: // NewNamespacedClient, WithFieldOwner and their like
 			a.addOrigins(o, call.Arg(0), depth+1)
 		default:
-			o.lost = true
+			o.lost, o.fromLibrary = true, o.fromLibrary || len(call.Callees()) == 0
 		}
 	}
 }

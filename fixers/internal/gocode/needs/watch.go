@@ -9,7 +9,7 @@ import (
 
 const sourcePackage = gocode.ControllerRuntime + "/pkg/source"
 
-var watching = request{verbs: []string{"list", "watch"}, reason: Watch}
+var watching = request{verbs: []string{"list", "watch"}, reason: Watch, onWatched: true}
 
 // watchers maps the functions and methods of controller-runtime that start an informer, by their
 // package's folder, to the position of the object.

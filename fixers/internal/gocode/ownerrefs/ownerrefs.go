@@ -38,6 +38,11 @@ type Site struct {
 // IsDirect reports whether the owner's type is known where the reference is set, and not only in a caller.
 func (s Site) IsDirect() bool { return len(s.at.Stack()) == 1 }
 
+// Passes reports whether the place is the site's own, or that of one of its callers.
+func (s Site) Passes(place gocode.Place) bool {
+	return slices.ContainsFunc(s.at.Stack(), func(v gocode.Value) bool { return v.Place() == place })
+}
+
 // Find lists the blocking references in the repository's Go code.
 func Find(files *tree.Tree) []Site {
 	scope := gocode.Of(files).Everywhere()
@@ -51,7 +56,7 @@ func Find(files *tree.Tree) []Site {
 			}
 			for _, site := range slices.Concat(gocode.PerCall(scope.At(f, expr), read)...) {
 				site.onTemplate = templates.hold(site)
-				if !site.unblockedLater() {
+				if !site.unblockedLater() && !site.isNeverSent() {
 					sites = append(sites, site)
 				}
 			}

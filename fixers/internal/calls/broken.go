@@ -1,0 +1,56 @@
+package calls
+
+import (
+	"slices"
+
+	"github.com/fixperms/fixperms/fixers/internal/copies"
+	"github.com/fixperms/fixperms/fixers/internal/gocode/needs"
+	"github.com/fixperms/fixperms/fixers/internal/install"
+	"github.com/fixperms/fixperms/fixers/internal/kube"
+	"github.com/fixperms/fixperms/fixers/internal/rbac"
+	"github.com/fixperms/fixperms/fixers/internal/tree"
+)
+
+// mostLacking is how many resources a copy that is in use may lack. One that seems to lack more
+// seldom runs all the code that it is taken to.
+const mostLacking = 4
+
+// CannotRun reports whether the copy would fail even with what is granted: its cache never syncs,
+// or it lacks so much that nobody can be running it.
+func CannotRun(account *copies.Account, member *rbac.Account, granted []kube.Permission) bool {
+	refused := alwaysRefused(account, member)
+	return tooMany(refused) || slices.ContainsFunc(refused, func(need needs.Need) bool {
+		return need.FillsCache && (!slices.Contains(granted, need.Permission) || lacksCRD(member, need))
+	})
+}
+
+// lacksCRD is true where the install has CRDs of the need's group, and none of its resource.
+func lacksCRD(member *rbac.Account, need needs.Need) bool {
+	in := member.Install()
+	shipped := slices.DeleteFunc(slices.Clone(in.Repo.CRDs()), func(crd install.CRD) bool {
+		return crd.Group != need.Group || !in.Uses(crd.Path) && !tree.Inside(crd.Path, in.Path)
+	})
+	return len(shipped) > 0 && !slices.ContainsFunc(shipped, func(crd install.CRD) bool { return crd.Plural == need.Resource })
+}
+
+// alwaysRefused lists the requests that the copy's program makes with no switch in the way, and may not.
+func alwaysRefused(account *copies.Account, member *rbac.Account) []needs.Need {
+	held, words := kube.NewIndex(kube.Unnamed(ownInAnyMode(account, member))), wordsOf(member)
+	return needsWhere(LikelyRunBy(account, member), func(need needs.Need) bool {
+		always := need.Cause == needs.Request && (need.Condition == nil || isOn(need, words)) && !need.InTable && !need.MayBeForeign
+		return always && (!held.Gives(need.Permission) || need.InAnyNamespace) && isMade(need, words) && !serves(account, member, need) &&
+			!isOutOfScope(account, member, need) && !mayComeFromCluster(account, member, need)
+	})
+}
+
+func without(all []needs.Need, granted []kube.Permission) []needs.Need {
+	return slices.DeleteFunc(slices.Clone(all), func(need needs.Need) bool { return slices.Contains(granted, need.Permission) })
+}
+
+func tooMany(unmet []needs.Need) bool {
+	resources := map[kube.Permission]bool{}
+	for _, need := range unmet {
+		resources[ParentOf(need.Permission)] = true
+	}
+	return len(resources) > mostLacking
+}

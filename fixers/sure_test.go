@@ -1,0 +1,134 @@
+package fixers_test
+
+import (
+	"strings"
+	"testing"
+	"testing/fstest"
+
+	"github.com/fixperms/fixperms/fixers"
+	"github.com/fixperms/fixperms/fixers/plan"
+)
+
+func shopCRD(kind string) string {
+	plural := strings.ToLower(kind) + "s"
+	return "apiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nmetadata: {name: " + plural + ".shop.io}\n" +
+		"spec: {group: shop.io, scope: Namespaced, names: {kind: " + kind + ", plural: " + plural + "}}\n"
+}
+
+const managerManifests = `apiVersion: v1
+kind: ServiceAccount
+metadata: {name: shop, namespace: shop}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: shop, namespace: shop}
+spec:
+  template:
+    spec:
+      serviceAccountName: shop
+      containers: [{name: manager, image: "example.com/shop:1"}]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: {name: shop-leader-election, namespace: shop}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: shop-leader-election}
+subjects: [{kind: ServiceAccount, name: shop, namespace: shop}]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata: {name: shop-leader-election, namespace: shop}
+rules:
+- {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get, create, update]}
+- {apiGroups: [""], resources: [events], verbs: [create, patch]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: shop}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: shop}
+subjects: [{kind: ServiceAccount, name: shop, namespace: shop}]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: shop}
+rules:
+- {apiGroups: [shop.io], resources: [shops, shops/status], verbs: [get, list, watch, update]}
+- {apiGroups: [""], resources: [configmaps, nodes], verbs: [get, list, watch, create]}
+- {apiGroups: [shop.io], resources: [tills/finalizers], verbs: [update]}
+`
+
+// shopManaging returns an operator with a manager, whose main runs the statements.
+func shopManaging(statements string) state {
+	return state{}.with("go.mod", "module example.com/shop\n").
+		with("api/v1/types.go", "// +groupName=shop.io\npackage v1\n\ntype Shop struct{ UID string }\n\ntype Cart struct{}\n").
+		with("crds/carts.yaml", shopCRD("Cart")).with("deploy/shops.yaml", shopCRD("Shop")).with("deploy/operator.yaml", managerManifests).
+		with("main.go", `package main
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	v1 "example.com/shop/api/v1"
+)
+
+func own(object client.Object) { ctrl.SetControllerReference(&v1.Shop{}, object, nil) }
+
+func main() {
+	mgr, _ := ctrl.NewManager(ctrl.GetConfigOrDie(), ctrl.Options{})
+	c, shop, settings, yes := mgr.GetClient(), &v1.Shop{}, &corev1.ConfigMap{}, true
+`+statements+"\n}\n")
+}
+
+func TestAPlainAuditOfAManagerReportsOnlyWhatLeavesItWorking(t *testing.T) {
+	t.Parallel()
+	const (
+		blocking = "ctrl.SetControllerReference(shop, settings, nil)\n"
+		create   = "c.Create(ctx, settings)\n"
+		event    = `mgr.GetEventRecorderFor("shop").Event(shop, "Normal", "Open", "")`
+		carts    = "ctrl.NewControllerManagedBy(mgr).For(&v1.Cart{})\n"
+		mended   = "shops/finalizers"
+	)
+	literal := func(apiVersion string) state {
+		return shopManaging(`_ = metav1.OwnerReference{APIVersion: "` + apiVersion + `", Kind: "Shop", UID: shop.UID, BlockOwnerDeletion: &yes}`)
+	}
+	listing := func(more string) state {
+		return shopManaging(carts).with("deploy/kustomization.yaml", "resources: [operator.yaml, shops.yaml"+more+"]\n")
+	}
+	harness := "package harness\n\nimport \"testing\"\n\nfunc Run(t *testing.T) {}\n"
+	for name, c := range map[string]struct {
+		files              state
+		audit, sure, alone string
+	}{
+		"events in any namespace":  {shopManaging(event), "calls", "events", "events"},
+		"events in one namespace":  {shopManaging(event).replacing("main.go", "Options{}", "Options{Namespace: watched}"), "calls", "", ""},
+		"events on its own pod":    {shopManaging(strings.Replace(event, "(shop,", "(&corev1.Pod{},", 1)), "calls", "", ""},
+		"a kind with its CRD":      {listing(", carts.yaml").moving("crds/", "deploy/"), "calls", "carts", "carts"},
+		"a kind with no CRD there": {listing(""), "calls", "", "carts"},
+		"in a folder":              {shopManaging(event).moving("deploy/", "checks/deploy/"), "calls", "events", "events"},
+		"in a harness":             {shopManaging(event).moving("deploy/", "checks/deploy/").with("checks/harness/run.go", harness), "calls", "", ""},
+
+		"a reference":            {shopManaging(blocking + create), "finalizers", mended, mended},
+		"by a helper":            {shopManaging("own(settings)\n" + create), "finalizers", mended, mended},
+		"a literal":              {literal("shop.io/v1"), "finalizers", mended, mended},
+		"of another group":       {literal("store.io/v1"), "finalizers", "", ""},
+		"after the write":        {shopManaging(create + blocking), "finalizers", "", ""},
+		"to itself":              {shopManaging("ctrl.SetControllerReference(shop, shop, nil)"), "finalizers", "", ""},
+		"beside a built-in one":  {shopManaging(blocking + "ctrl.SetControllerReference(&corev1.Node{}, settings, nil)\n" + create), "finalizers", "", "nodes/finalizers " + mended},
+		"a cache that is barred": {shopManaging(blocking + create + "c.List(ctx, &corev1.SecretList{})"), "finalizers", "", mended},
+		"no sign of enforcement": {shopManaging(blocking+create).replacing("deploy/operator.yaml", "tills/finalizers", "tills"), "finalizers", "", mended},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			for sure, want := range map[bool]string{true: c.sure, false: c.alone} {
+				p, err := fixers.Audit(t.Context(), fstest.MapFS(c.files), []string{c.audit}, plan.Options{Hints: plan.Hints{Sure: sure}})
+				if err != nil {
+					t.Fatal(err)
+				}
+				if got := grantedResources(p); got != want {
+					t.Errorf("where sure is %t, it grants %q, want %q", sure, got, want)
+				}
+			}
+		})
+	}
+}
