@@ -86,6 +86,8 @@ func TestAFixFollowsTheProjectsOwnRules(t *testing.T) {
 			"Makefile": "test:\n\thelm unittest charts/*\nsnap:\n\thelm unittest -u charts/*\n"}, issue, "Run `make snap` to renew the chart's snapshots: `[^`]*a.snap`", `b\.snap`},
 		"a named template": {files{chart + "tests/__snapshot__/a.snap": "  kind: ClusterRole\n", chart + "templates/_rules.tpl": `{{ define "rules" }}` + "\n" + rules + "{{ end }}\n",
 			demoChart: above + `{{ include "rules" . }}` + "\n" + below}, issue, "renew the chart's snapshots: `[^`]*a.snap`", ""},
+		"tests of the role": {files{"a_test.go": `read("../config/rbac/role.yaml")`, "b_test.go": `filepath.Join("rbac", "role.yaml")`, "c_test.go": `read("my/role.yaml")`}, issue,
+			"may expect its old content: `a_test.go` and `b_test.go`\\.", ""},
 		"golden files": {files{"test/want/all.yaml": rendered, "Makefile": "renew:\n\tgo test ./test -args -update\n"}, issue, "Run `make renew` to renew the golden files", ""},
 		"examples": {files{"examples/all.yaml": rendered, "old/v1.0.0/all.yaml": rendered, "Makefile": "check-examples:\ngenerate-examples:\n"}, issue,
 			"Run `make generate-examples` to renew the rendered examples: `examples/all.yaml`\\.", ""},

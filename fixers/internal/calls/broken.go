@@ -19,9 +19,26 @@ const mostLacking = 4
 // or it lacks so much that nobody can be running it.
 func CannotRun(account *copies.Account, member *rbac.Account, granted []kube.Permission) bool {
 	refused := alwaysRefused(account, member)
+	left := without(refused, granted)
 	return tooMany(refused) || slices.ContainsFunc(refused, func(need needs.Need) bool {
-		return need.FillsCache && (!slices.Contains(granted, need.Permission) || lacksCRD(member, need))
+		// A copy whose manager does not start has never run this code, so nothing else in it may be amiss.
+		// A watch of another project's kind with no call on it is a leftover, or its calls are hidden.
+		watched, called := usesOf(account, member, need)
+		untried := watched && (len(left) > 0 || !called && !account.Survey.Repo.Owns(need.Group, need.Resource) && !hasFallenBehind(account, member, need))
+		return need.FillsCache && (untried || !slices.Contains(granted, need.Permission) || lacksCRD(member, need))
 	})
+}
+
+// usesOf reports whether a controller watches the need's resource, and whether any other call is on it.
+func usesOf(account *copies.Account, member *rbac.Account, need needs.Need) (watched, called bool) {
+	for _, program := range LikelyRunBy(account, member) {
+		for _, other := range program.Needs {
+			if other.Target() == need.Target() {
+				watched, called = watched || other.Reason == needs.Watch, called || other.Reason != needs.Watch
+			}
+		}
+	}
+	return watched, called
 }
 
 // lacksCRD is true where the install has CRDs of the need's group, and none of its resource.

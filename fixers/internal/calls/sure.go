@@ -48,20 +48,26 @@ func permissionsOf(all []needs.Need) []kube.Permission {
 	return permissions
 }
 
-// isTooLittle is true where the copy has no rule on the resource, and the code would be refused as
-// before: at another verb on it, at another call in the same file, or at a read of an unknown kind.
+// isTooLittle is true where the code would be refused as before, at another call on the resource.
+// A first rule is also too little beside a refusal in the same file, or a read of an unknown kind.
 func isTooLittle(account *copies.Account, member *rbac.Account, need needs.Need, granted []kube.Permission) bool {
+	left := without(alwaysRefused(account, member), granted)
+	if slices.ContainsFunc(left, func(other needs.Need) bool { return ParentOf(other.Permission) == ParentOf(need.Permission) }) {
+		return true
+	}
 	if rbac.Names(member.Rules(), need.Permission) || need.Resource == "events" {
 		return false
 	}
 	programs := LikelyRunBy(account, member)
-	same := needsWhere(programs, func(other needs.Need) bool { return other.Cause == needs.Request && other.Target() == need.Target() })
+	same := needsWhere(programs, func(other needs.Need) bool {
+		return other.Cause == needs.Request && ParentOf(other.Permission) == ParentOf(need.Permission)
+	})
 	reads := func(verb string) bool { return verb == "get" || verb == "list" }
 	readsUnknown := slices.ContainsFunc(programs, func(p *Program) bool {
 		return slices.ContainsFunc(p.Unresolved, func(call needs.Unresolved) bool { return slices.ContainsFunc(call.Verbs, reads) })
 	})
 	return slices.ContainsFunc(without(same, granted), func(other needs.Need) bool { return !Meets(member.Rules(), other) }) ||
-		slices.ContainsFunc(without(alwaysRefused(account, member), granted), func(other needs.Need) bool { return other.Path == need.Path }) ||
+		slices.ContainsFunc(left, func(other needs.Need) bool { return other.Path == need.Path }) ||
 		need.InHelper && readsUnknown && !slices.ContainsFunc(same, func(other needs.Need) bool { return reads(other.Verb) })
 }
 
@@ -126,8 +132,8 @@ func isNewPower(account *copies.Account, member *rbac.Account, need needs.Need) 
 	if need.Cause == needs.Metrics || grant.Ordinary(account.Survey.Repo, need.Permission, held) || hasFallenBehind(account, member, need) {
 		return false
 	}
-	watched := needsWhere(LikelyRunBy(account, member), func(other needs.Need) bool { return other.Reason == needs.Watch && other.Target() == need.Target() })
-	return len(watched) == 0 || rbac.Names(held, need.Permission) || account.Survey.Repo.ScopeOf(need.Group, need.Resource) == kube.ClusterScoped
+	watched, _ := usesOf(account, member, need)
+	return !watched || rbac.Names(held, need.Permission) || account.Survey.Repo.ScopeOf(need.Group, need.Resource) == kube.ClusterScoped
 }
 
 // isCommentedOut is true where a role's file has the resource in a comment, for users to turn on.

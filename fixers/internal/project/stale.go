@@ -48,7 +48,21 @@ func stale(repo *install.Repo, makefile targets, p *plan.Plan, changes []plan.Ch
 	}
 	note("the golden files", golden, makefile.command(named(goldenTarget), runs(goldenUpdate)))
 	note("the rendered examples", examples, makefile.command(writesExample, named(exampleTarget)))
+	if tests := testsReading(repo, changes); len(tests) > 0 {
+		notes = append(notes, "Run the tests that read a changed manifest, since they may expect its old content: "+text.Codes(tests...)+".")
+	}
 	return notes
+}
+
+// testsReading lists the Go tests that name a changed manifest with its folder, as a path or in filepath.Join.
+func testsReading(repo *install.Repo, changes []plan.Change) []string {
+	var needles []string
+	for _, change := range changes {
+		if folder, name := path.Base(path.Dir(change.Path)), path.Base(change.Path); install.IsManifest(change.Path) {
+			needles = append(needles, folder+"/"+name+`"`, `"`+folder+`", "`+name+`"`)
+		}
+	}
+	return repo.Containing(func(name string) bool { return strings.HasSuffix(name, "_test.go") }, needles...)
 }
 
 // accountedFor reports whether the plan changes a file, or has already said what becomes of it.
