@@ -95,6 +95,12 @@ func TestAPlainAuditOfAManagerReportsOnlyWhatLeavesItWorking(t *testing.T) {
 	listing := func(more string) state {
 		return shopManaging(carts).with("deploy/kustomization.yaml", "resources: [operator.yaml, shops.yaml"+more+"]\n")
 	}
+	unenforced := shopManaging(blocking+create).replacing("deploy/operator.yaml", "tills/finalizers", "tills")
+	sibling := shopManaging(event).moving("main.go", "cmd/shop/main.go").with("cmd/till/main.go", "package main\n\nfunc main() {}\n").
+		replacing("deploy/operator.yaml", `shop:1"`, `shop:1", command: [/shop]`).
+		with("Dockerfile", "FROM golang\nRUN go build -o /shop ./cmd/shop && go build -o /till ./cmd/till\n").
+		with("till/operator.yaml", strings.NewReplacer("name: shop,", "name: till,", "Name: shop", "Name: till", `shop:1"`, `shop:1", command: [/till]`).Replace(managerManifests)).
+		with("rbac/operator.yaml", strings.Replace(managerManifests, "kind: Deployment", "kind: Template", 1))
 	harness := "package harness\n\nimport \"testing\"\n\nfunc Run(t *testing.T) {}\n"
 	for name, c := range map[string]struct {
 		files              state
@@ -105,6 +111,7 @@ func TestAPlainAuditOfAManagerReportsOnlyWhatLeavesItWorking(t *testing.T) {
 		"events on its own pod":    {shopManaging(strings.Replace(event, "(shop,", "(&corev1.Pod{},", 1)), "calls", "", ""},
 		"a kind with its CRD":      {listing(", carts.yaml").moving("crds/", "deploy/"), "calls", "carts", "carts"},
 		"a kind with no CRD there": {listing(""), "calls", "", "carts"},
+		"beside a sibling":         {sibling, "calls", "", "events"},
 		"in a folder":              {shopManaging(event).moving("deploy/", "checks/deploy/"), "calls", "events", "events"},
 		"in a harness":             {shopManaging(event).moving("deploy/", "checks/deploy/").with("checks/harness/run.go", harness), "calls", "", ""},
 
@@ -116,7 +123,8 @@ func TestAPlainAuditOfAManagerReportsOnlyWhatLeavesItWorking(t *testing.T) {
 		"to itself":              {shopManaging("ctrl.SetControllerReference(shop, shop, nil)"), "finalizers", "", ""},
 		"beside a built-in one":  {shopManaging(blocking + "ctrl.SetControllerReference(&corev1.Node{}, settings, nil)\n" + create), "finalizers", "", "nodes/finalizers " + mended},
 		"a cache that is barred": {shopManaging(blocking + create + "c.List(ctx, &corev1.SecretList{})"), "finalizers", "", mended},
-		"no sign of enforcement": {shopManaging(blocking+create).replacing("deploy/operator.yaml", "tills/finalizers", "tills"), "finalizers", "", mended},
+		"no sign of enforcement": {unenforced, "finalizers", "", mended},
+		"a word of OpenShift":    {unenforced.with("README.md", "It runs on OpenShift."), "finalizers", mended, mended},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

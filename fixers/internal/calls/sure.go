@@ -103,7 +103,7 @@ func isSure(account *copies.Account, member *rbac.Account, need needs.Need) bool
 		return false
 	case member.Install().IsExample() || len(account.Survey.Repo.Containing(isJsonnet, "verbs", "Verbs")) > 0: // its source may not be read
 		return false
-	case isNewPower(account, member, need), isCommentedOut(member, need):
+	case isNewPower(account, member, need), isCommentedOut(member, need), hasSibling(account, member):
 		return false
 	case need.InTable, need.MayBeForeign, need.Condition != nil && !isOn(need, wordsOf(member)):
 		return false
@@ -134,6 +134,17 @@ func isNewPower(account *copies.Account, member *rbac.Account, need needs.Need) 
 	}
 	watched, _ := usesOf(account, member, need)
 	return !watched || rbac.Names(held, need.Permission) || account.Survey.Repo.ScopeOf(need.Group, need.Resource) == kube.ClusterScoped
+}
+
+// hasSibling is true where a copy of another name runs another program. The two may only share a role.
+func hasSibling(account *copies.Account, member *rbac.Account) bool {
+	own := RunBy(account, member)
+	return len(own) > 0 && account.Any(func(other *rbac.Account) bool {
+		theirs := RunBy(account, other)
+		return other.Label() != member.Label() && len(theirs) > 0 && !slices.ContainsFunc(theirs, func(p *Program) bool {
+			return slices.ContainsFunc(own, func(o *Program) bool { return o.Folder == p.Folder })
+		})
+	})
 }
 
 // isCommentedOut is true where a role's file has the resource in a comment, for users to turn on.

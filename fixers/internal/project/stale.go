@@ -59,7 +59,7 @@ func testsReading(repo *install.Repo, changes []plan.Change) []string {
 	var needles []string
 	for _, change := range changes {
 		if folder, name := path.Base(path.Dir(change.Path)), path.Base(change.Path); install.IsManifest(change.Path) {
-			needles = append(needles, folder+"/"+name+`"`, `"`+folder+`", "`+name+`"`)
+			needles = append(needles, folder+"/"+name, `"`+folder+`", "`+name+`"`)
 		}
 	}
 	return repo.Containing(func(name string) bool { return strings.HasSuffix(name, "_test.go") }, needles...)

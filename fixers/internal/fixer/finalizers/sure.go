@@ -11,24 +11,21 @@ import (
 	"github.com/fixperms/fixperms/fixers/internal/rbac"
 )
 
-// habit is how many owners an account lacks the rule for, where it seems never to run on a cluster that enforces it.
-const habit = 3
-
 // auditSure leaves out what a project may have chosen to live with. One refused reference stops an
 // operator, so an account's findings stand or fall together.
 func auditSure(env fixer.Env) []fixer.Failure {
 	return audit(env, func(account *copies.Account, refused []reference) []reference {
-		scaffolded := account.Any(copies.HoldsGenerated) && len(refused) < habit // kubebuilder writes the marker for each kind
-		if !scaffolded && !meetsEnforcement(account) || slices.ContainsFunc(refused, func(r reference) bool { return !r.isSure(account) }) {
+		if !meetsEnforcement(account) || slices.ContainsFunc(refused, func(r reference) bool { return !r.isSure(account) }) {
 			return nil
 		}
 		return refused
 	})
 }
 
-// meetsEnforcement reports whether the account has a bundle, a rule on finalizers or one on OpenShift's API.
+// meetsEnforcement reports whether the README speaks of OpenShift, or the account has a bundle, a
+// rule on finalizers or one on OpenShift's API. Most other clusters do not ask for the rule.
 func meetsEnforcement(account *copies.Account) bool {
-	return account.Any(func(a *rbac.Account) bool {
+	return strings.Contains(strings.ToLower(account.Survey.Repo.Text("README.md")), "openshift") || account.Any(func(a *rbac.Account) bool {
 		return a.Install().ByOLM || slices.ContainsFunc(kube.Permissions(a.Rules()...), func(p kube.Permission) bool {
 			return strings.HasSuffix(p.Resource, "/finalizers") || strings.HasSuffix(p.Group, ".openshift.io")
 		})

@@ -39,7 +39,7 @@ func (c *cure) listUntouched() {
 		case grant.CutDown:
 			c.note(v, plan.LeftAlone, "It is a cut-down alternative to the role of that name: it only reads, or has none of its custom API groups.")
 		case grant.LeftOut:
-			c.note(v, plan.LeftAlone, "It has the rule in another scope or mode, or is not seen to run that code.")
+			c.note(v, plan.LeftAlone, "It has the rule in another scope or mode, or may not need it.")
 		case grant.Undecided:
 			c.note(v, plan.Manual, "A part of this template that was not rendered may give the rule. If it does not, add it.")
 		default:
