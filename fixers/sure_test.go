@@ -101,6 +101,8 @@ func TestAPlainAuditOfAManagerReportsOnlyWhatLeavesItWorking(t *testing.T) {
 		with("Dockerfile", "FROM golang\nRUN go build -o /shop ./cmd/shop && go build -o /till ./cmd/till\n").
 		with("till/operator.yaml", strings.NewReplacer("name: shop,", "name: till,", "Name: shop", "Name: till", `shop:1"`, `shop:1", command: [/till]`).Replace(managerManifests)).
 		with("rbac/operator.yaml", strings.Replace(managerManifests, "kind: Deployment", "kind: Template", 1))
+	makesPods := strings.Replace(managerManifests, "configmaps, nodes", "configmaps, nodes, pods", 1)
+	onlyMode := shopManaging("c.Create(ctx, &corev1.Pod{})\nmgr.GetAPIReader().List(ctx, &corev1.ServiceList{})").with("deploy/operator.yaml", makesPods)
 	harness := "package harness\n\nimport \"testing\"\n\nfunc Run(t *testing.T) {}\n"
 	for name, c := range map[string]struct {
 		files              state
@@ -112,6 +114,8 @@ func TestAPlainAuditOfAManagerReportsOnlyWhatLeavesItWorking(t *testing.T) {
 		"a kind with its CRD":      {listing(", carts.yaml").moving("crds/", "deploy/"), "calls", "carts", "carts"},
 		"a kind with no CRD there": {listing(""), "calls", "", "carts"},
 		"beside a sibling":         {sibling, "calls", "", "events"},
+		"in its only mode":         {onlyMode, "calls", "services", "services"},
+		"beside a lesser mode":     {onlyMode.with("lesser/operator.yaml", managerManifests), "calls", "", "pods services"},
 		"in a folder":              {shopManaging(event).moving("deploy/", "checks/deploy/"), "calls", "events", "events"},
 		"in a harness":             {shopManaging(event).moving("deploy/", "checks/deploy/").with("checks/harness/run.go", harness), "calls", "", ""},
 

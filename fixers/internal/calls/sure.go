@@ -17,27 +17,39 @@ import (
 // SureGaps is Gaps, less those that may well come from a misreading or from a feature that is off.
 func SureGaps(account *copies.Account) []Gap {
 	doubted := map[*rbac.Account]bool{}
+	var futile []kube.Permission
 	gaps := gapsOf(account, func(member *rbac.Account, unmet []needs.Need) []needs.Need {
-		sure := sureOf(account, member, unmet)
+		sure, tooLittle := sureOf(account, member, unmet)
 		doubted[member] = tooMany(unmet) || CannotRun(account, member, permissionsOf(sure))
+		if !doubted[member] {
+			futile = append(futile, tooLittle...) // the fix would leave out a copy that is in use
+		}
 		return sure
 	})
 	return slices.DeleteFunc(gaps, func(gap Gap) bool {
 		// A doubted copy raises no gap, and gets the rule along with the others.
 		gap.Lacking = slices.DeleteFunc(slices.Clone(gap.Lacking), func(member *rbac.Account) bool { return doubted[member] })
-		return len(gap.Lacking) == 0 || wouldBeUndone(account, gap)
+		return len(gap.Lacking) == 0 || slices.Contains(futile, gap.Permission) || wouldBeUndone(account, gap)
 	})
 }
 
 // SureGrants lists what the audit would surely give one copy.
 func SureGrants(account *copies.Account, member *rbac.Account) []kube.Permission {
-	return permissionsOf(sureOf(account, member, unmet(account, member)))
+	sure, _ := sureOf(account, member, unmet(account, member))
+	return permissionsOf(sure)
 }
 
-func sureOf(account *copies.Account, member *rbac.Account, unmet []needs.Need) []needs.Need {
-	sure := slices.DeleteFunc(slices.Clone(unmet), func(need needs.Need) bool { return !isSure(account, member, need) })
-	granted := permissionsOf(sure)
-	return slices.DeleteFunc(sure, func(need needs.Need) bool { return isTooLittle(account, member, need, granted) })
+func sureOf(account *copies.Account, member *rbac.Account, unmet []needs.Need) (sure []needs.Need, tooLittle []kube.Permission) {
+	likely := slices.DeleteFunc(slices.Clone(unmet), func(need needs.Need) bool { return !isSure(account, member, need) })
+	granted := permissionsOf(likely)
+	for _, need := range likely {
+		if isTooLittle(account, member, need, granted) {
+			tooLittle = append(tooLittle, need.Permission)
+		} else {
+			sure = append(sure, need)
+		}
+	}
+	return sure, tooLittle
 }
 
 func permissionsOf(all []needs.Need) []kube.Permission {
