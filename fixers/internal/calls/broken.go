@@ -18,14 +18,17 @@ const mostLacking = 4
 // CannotRun reports whether the copy would fail even with what is granted: its cache never syncs,
 // or it lacks so much that nobody can be running it.
 func CannotRun(account *copies.Account, member *rbac.Account, granted []kube.Permission) bool {
-	refused := alwaysRefused(account, member)
-	left := without(refused, granted)
-	return tooMany(refused) || slices.ContainsFunc(refused, func(need needs.Need) bool {
+	always := alwaysRefused(account, member)
+	left := without(always, granted)
+	return tooMany(always) || slices.ContainsFunc(always, func(need needs.Need) bool {
+		if !need.FillsCache {
+			return false
+		}
 		// A copy whose manager does not start has never run this code, so nothing else in it may be amiss.
 		// A watch of another project's kind with no call on it is a leftover, or its calls are hidden.
 		watched, called := usesOf(account, member, need)
-		untried := watched && (len(left) > 0 || !called && !account.Survey.Repo.Owns(need.Group, need.Resource) && !hasFallenBehind(account, member, need))
-		return need.FillsCache && (untried || !slices.Contains(granted, need.Permission) || lacksCRD(member, need))
+		unexplained := !called && !account.Survey.Repo.Owns(need.Group, need.Resource) && !hasFallenBehind(account, member, need)
+		return !slices.Contains(granted, need.Permission) || lacksCRD(member, need) || watched && (len(left) > 0 || unexplained)
 	})
 }
 
@@ -52,11 +55,12 @@ func lacksCRD(member *rbac.Account, need needs.Need) bool {
 
 // alwaysRefused lists the requests that the copy's program makes with no switch in the way, and may not.
 func alwaysRefused(account *copies.Account, member *rbac.Account) []needs.Need {
-	held, words := kube.NewIndex(kube.Unnamed(ownInAnyMode(account, member))), wordsOf(member)
-	return needsWhere(LikelyRunBy(account, member), func(need needs.Need) bool {
-		always := need.Cause == needs.Request && (need.Condition == nil || isOn(need, words)) && !need.InTable && !need.MayBeForeign
-		return always && (!held.Gives(need.Permission) || need.InAnyNamespace) && isMade(need, words) && !serves(account, member, need) &&
-			!isOutOfScope(account, member, need) && !mayComeFromCluster(account, member, need)
+	words := wordsOf(member)
+	always := refused(account, member, func(need needs.Need) bool {
+		return need.Cause == needs.Request && (need.Condition == nil || isOn(need, words)) && !need.InTable && !need.MayBeForeign
+	})
+	return slices.DeleteFunc(always, func(need needs.Need) bool {
+		return isOutOfScope(account, member, need) || mayComeFromCluster(account, member, need)
 	})
 }
 

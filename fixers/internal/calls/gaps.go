@@ -52,13 +52,18 @@ func unmet(account *copies.Account, member *rbac.Account) []needs.Need {
 		return nil
 	}
 	held := kube.Unnamed(ownInAnyMode(account, member))
-	index, words := kube.NewIndex(held), wordsOf(member)
+	return slices.DeleteFunc(refused(account, member, func(needs.Need) bool { return true }), func(need needs.Need) bool {
+		return isDoubtful(account, member, held, need) || isExcused(account, member, need)
+	})
+}
+
+// refused lists the needs that count, that the copy's containers can make, and that it meets in no mode.
+func refused(account *copies.Account, member *rbac.Account, counts func(needs.Need) bool) []needs.Need {
+	index, words := kube.NewIndex(kube.Unnamed(ownInAnyMode(account, member))), wordsOf(member)
 	lacked := needsWhere(LikelyRunBy(account, member), func(need needs.Need) bool {
-		return (!index.Gives(need.Permission) || OnlyElectionGives(account, member, need)) && isMade(need, words)
+		return counts(need) && (!index.Gives(need.Permission) || OnlyElectionGives(account, member, need)) && isMade(need, words)
 	})
-	return slices.DeleteFunc(lacked, func(need needs.Need) bool {
-		return serves(account, member, need) || isDoubtful(account, member, held, need) || isExcused(account, member, need)
-	})
+	return slices.DeleteFunc(lacked, func(need needs.Need) bool { return serves(account, member, need) })
 }
 
 // ParentOf returns a permission's resource, with no verb, name or subresource.

@@ -19,6 +19,9 @@ func SureGaps(account *copies.Account) []Gap {
 	doubted := map[*rbac.Account]bool{}
 	var futile []kube.Permission
 	gaps := gapsOf(account, func(member *rbac.Account, unmet []needs.Need) []needs.Need {
+		if len(unmet) == 0 {
+			return nil
+		}
 		sure, tooLittle := sureOf(account, member, unmet)
 		doubted[member] = tooMany(unmet) || CannotRun(account, member, permissionsOf(sure))
 		if !doubted[member] {
@@ -42,8 +45,12 @@ func SureGrants(account *copies.Account, member *rbac.Account) []kube.Permission
 func sureOf(account *copies.Account, member *rbac.Account, unmet []needs.Need) (sure []needs.Need, tooLittle []kube.Permission) {
 	likely := slices.DeleteFunc(slices.Clone(unmet), func(need needs.Need) bool { return !isSure(account, member, need) })
 	granted := permissionsOf(likely)
+	if len(likely) == 0 {
+		return nil, nil
+	}
+	left := without(alwaysRefused(account, member), granted)
 	for _, need := range likely {
-		if isTooLittle(account, member, need, granted) {
+		if isTooLittle(account, member, need, granted, left) {
 			tooLittle = append(tooLittle, need.Permission)
 		} else {
 			sure = append(sure, need)
@@ -62,8 +69,7 @@ func permissionsOf(all []needs.Need) []kube.Permission {
 
 // isTooLittle is true where the code would be refused as before, at another call on the resource.
 // A first rule is also too little beside a refusal in the same file, or a read of an unknown kind.
-func isTooLittle(account *copies.Account, member *rbac.Account, need needs.Need, granted []kube.Permission) bool {
-	left := without(alwaysRefused(account, member), granted)
+func isTooLittle(account *copies.Account, member *rbac.Account, need needs.Need, granted []kube.Permission, left []needs.Need) bool {
 	if slices.ContainsFunc(left, func(other needs.Need) bool { return ParentOf(other.Permission) == ParentOf(need.Permission) }) {
 		return true
 	}
@@ -97,7 +103,7 @@ func wouldBeUndone(account *copies.Account, gap Gap) bool {
 func isSure(account *copies.Account, member *rbac.Account, need needs.Need) bool {
 	reading := kube.Permission{Verb: "get", Group: need.Group, Resource: need.Resource}
 	switch {
-	case copies.HoldsGenerated(member) && isMarked(account, member, need): // the next build brings it, as the audit `drift` says
+	case isMarked(account, member, need): // the next build brings it, as the audit `drift` says
 		return false
 	case need.Cause == needs.Delegation: // the rule is not seen to reach a role
 		return false
