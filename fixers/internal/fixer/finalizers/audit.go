@@ -34,9 +34,6 @@ func audit(env fixer.Env, keep func(*copies.Account, []reference) []reference) [
 	for _, account := range accounts {
 		var refused []reference
 		for _, need := range calls.Needs(calls.Programs(account), needs.OwnerReference) {
-			if !account.Any(func(a *rbac.Account) bool { return !calls.Meets(a.Rules(), need) }) {
-				continue // telling what it owns may take every sample in the repository
-			}
 			if r, ok := referenceOf(env.Repo, need, sites); ok && !r.isAnothers(account, accounts) && len(r.lacking(account)) > 0 {
 				refused = append(refused, r)
 			}
