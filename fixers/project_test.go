@@ -49,6 +49,21 @@ func TestACopyThatYqHasIndentedChangesAsItsSourceDoes(t *testing.T) {
 	}
 }
 
+func TestACopyThatATestMayCompareIsMergedAsItsSourceIs(t *testing.T) {
+	t.Parallel()
+	const report = `pages.web.example.com is forbidden: User "system:serviceaccount:website-operator-system:website-operator-controller-manager" ` +
+		`cannot list resource "pages" in API group "web.example.com" at the cluster scope`
+	for test, want := range map[string]string{`read("` + demoRole + `")`: `resources: ["pages", "websites"]`, "": `resources: ["pages"]`} {
+		p, err := fixers.Fix(t.Context(), fstest.MapFS(demoState(t).with("chart_test.go", test)), []string{report}, plan.Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if diff := p.Diff(); !p.Whole() || !strings.Contains(diff, "+    "+want) || strings.Contains(diff, `-    resources: ["websites"]`) != (test != "") {
+			t.Errorf("with the test %q, want %s in\n%s", test, want, diff)
+		}
+	}
+}
+
 func TestAFixFollowsTheProjectsOwnRules(t *testing.T) {
 	t.Parallel()
 	type files = map[string]string
@@ -86,6 +101,8 @@ func TestAFixFollowsTheProjectsOwnRules(t *testing.T) {
 			"Makefile": "test:\n\thelm unittest charts/*\nsnap:\n\thelm unittest -u charts/*\n"}, issue, "Run `make snap` to renew the chart's snapshots: `[^`]*a.snap`", `b\.snap`},
 		"a named template": {files{chart + "tests/__snapshot__/a.snap": "  kind: ClusterRole\n", chart + "templates/_rules.tpl": `{{ define "rules" }}` + "\n" + rules + "{{ end }}\n",
 			demoChart: above + `{{ include "rules" . }}` + "\n" + below}, issue, "renew the chart's snapshots: `[^`]*a.snap`", ""},
+		"the whole chart's": {files{chart + "ci/__snapshots__/a.snap": "", "Makefile": "same:\n\thelm chartsnap -c $(CHART)\nsnap:\n\thelm chartsnap -c $(CHART) -u\n"}, issue,
+			"Run `make snap` to renew the snapshots of the whole chart: `" + chart + "ci/__snapshots__`", ""},
 		"tests of the role": {files{"a_test.go": `read("../config/rbac/role.yaml")`, "b_test.go": `filepath.Join("rbac", "role.yaml")`, "c_test.go": `read("my/role.yaml")`}, issue,
 			"may expect its old content: `a_test.go` and `b_test.go`\\.", ""},
 		"golden files": {files{"test/want/all.yaml": rendered, "Makefile": "renew:\n\tgo test ./test -args -update\n"}, issue, "Run `make renew` to renew the golden files", ""},

@@ -87,6 +87,7 @@ func TestAPlainAuditOfAManagerReportsOnlyWhatLeavesItWorking(t *testing.T) {
 		create   = "c.Create(ctx, settings)\n"
 		event    = `mgr.GetEventRecorderFor("shop").Event(shop, "Normal", "Open", "")`
 		carts    = "ctrl.NewControllerManagedBy(mgr).For(&v1.Cart{})\n"
+		list     = "c.List(ctx, &corev1.ConfigMapList{})\n"
 		mended   = "shops/finalizers"
 	)
 	literal := func(apiVersion string) state {
@@ -95,6 +96,19 @@ func TestAPlainAuditOfAManagerReportsOnlyWhatLeavesItWorking(t *testing.T) {
 	listing := func(more string) state {
 		return shopManaging(carts).with("deploy/kustomization.yaml", "resources: [operator.yaml, shops.yaml"+more+"]\n")
 	}
+	atHome := func(statements string) state {
+		return shopManaging(statements).replacing("deploy/operator.yaml", "configmaps, nodes", "nodes").
+			replacing("deploy/operator.yaml", "[events], verbs: [", "[configmaps, events], verbs: [list, watch, ")
+	}
+	unreadCopy := `resource "kubernetes_cluster_role" "shop" {
+  metadata { name = "shop" }
+  rule {
+    api_groups = ["shop.io"]
+    resources  = ["shops", "shops/status", "tills/finalizers", "configmaps", "nodes"]
+    verbs      = ["get", "list", "watch"]
+  }
+}
+`
 	unenforced := shopManaging(blocking+create).replacing("deploy/operator.yaml", "tills/finalizers", "tills")
 	sibling := shopManaging(event).moving("main.go", "cmd/shop/main.go").with("cmd/till/main.go", "package main\n\nfunc main() {}\n").
 		replacing("deploy/operator.yaml", `shop:1"`, `shop:1", command: [/shop]`).
@@ -116,6 +130,10 @@ func TestAPlainAuditOfAManagerReportsOnlyWhatLeavesItWorking(t *testing.T) {
 		"beside a sibling":         {sibling, "calls", "", "events"},
 		"in its only mode":         {onlyMode, "calls", "services", "services"},
 		"beside a lesser mode":     {onlyMode.with("lesser/operator.yaml", managerManifests), "calls", "", "pods services"},
+		"it does not build":        {shopManaging(event).with("deploy/kustomization.yaml", "resources: [operator.yaml, gone]\n"), "calls", "", "events"},
+		"made in its namespace":    {atHome(list + create), "calls", "", "configmaps"},
+		"read in its namespace":    {atHome(list), "calls", "configmaps", "configmaps"},
+		"a copy that is not read":  {shopManaging(event).with("infra/main.tf", unreadCopy), "calls", "", "events"},
 		"in a folder":              {shopManaging(event).moving("deploy/", "checks/deploy/"), "calls", "events", "events"},
 		"in a harness":             {shopManaging(event).moving("deploy/", "checks/deploy/").with("checks/harness/run.go", harness), "calls", "", ""},
 

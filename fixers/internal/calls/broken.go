@@ -15,12 +15,12 @@ import (
 // seldom runs all the code that it is taken to.
 const mostLacking = 4
 
-// CannotRun reports whether the copy would fail even with what is granted: its cache never syncs,
-// or it lacks so much that nobody can be running it.
+// CannotRun reports whether the copy would fail even with what is granted: it does not build, its
+// cache never syncs, or it lacks so much that nobody can be running it.
 func CannotRun(account *copies.Account, member *rbac.Account, granted []kube.Permission) bool {
 	always := alwaysRefused(account, member)
 	left := without(always, granted)
-	return tooMany(always) || slices.ContainsFunc(always, func(need needs.Need) bool {
+	return member.Install().RenderErr() != nil || tooMany(always) || slices.ContainsFunc(always, func(need needs.Need) bool {
 		if !need.FillsCache {
 			return false
 		}
@@ -28,8 +28,18 @@ func CannotRun(account *copies.Account, member *rbac.Account, granted []kube.Per
 		// A watch of another project's kind with no call on it is a leftover, or its calls are hidden.
 		watched, called := usesOf(account, member, need)
 		unexplained := !called && !account.Survey.Repo.Owns(need.Group, need.Resource) && !hasFallenBehind(account, member, need)
-		return !slices.Contains(granted, need.Permission) || lacksCRD(member, need) || watched && (len(left) > 0 || unexplained)
+		return !slices.Contains(granted, need.Permission) || lacksCRD(member, need) || createsOnlyAtHome(account, member, need) ||
+			watched && (len(left) > 0 || unexplained)
 	})
+}
+
+// createsOnlyAtHome is true where the program creates what it caches, and only the Role for leader
+// election lets it do either. Nothing shows in which namespaces it must create them.
+func createsOnlyAtHome(account *copies.Account, member *rbac.Account, cached needs.Need) bool {
+	create := cached
+	create.Verb = "create"
+	return OnlyElectionGives(account, member, cached) && OnlyElectionGives(account, member, create) &&
+		len(needsWhere(LikelyRunBy(account, member), func(need needs.Need) bool { return need.Cause == needs.Request && need.Permission == create.Permission })) > 0
 }
 
 // usesOf reports whether a controller watches the need's resource, and whether any other call is on it.
@@ -57,7 +67,7 @@ func lacksCRD(member *rbac.Account, need needs.Need) bool {
 func alwaysRefused(account *copies.Account, member *rbac.Account) []needs.Need {
 	words := wordsOf(member)
 	always := refused(account, member, func(need needs.Need) bool {
-		return need.Cause == needs.Request && (need.Condition == nil || isOn(need, words)) && !need.InTable && !need.MayBeForeign
+		return need.Cause == needs.Request && (need.Condition == nil || isOn(need, words)) && !need.Probe && !need.InTable && !need.MayBeForeign
 	})
 	return slices.DeleteFunc(always, func(need needs.Need) bool {
 		return isOutOfScope(account, member, need) || mayComeFromCluster(account, member, need)

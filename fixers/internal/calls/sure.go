@@ -67,10 +67,12 @@ func permissionsOf(all []needs.Need) []kube.Permission {
 	return permissions
 }
 
-// isTooLittle is true where the code would be refused as before, at another call on the resource.
+// isTooLittle is true where the code would be refused as before, at the same call or another on the resource.
 // A first rule is also too little beside a refusal in the same file, or a read of an unknown kind.
 func isTooLittle(account *copies.Account, member *rbac.Account, need needs.Need, granted []kube.Permission, left []needs.Need) bool {
-	if slices.ContainsFunc(left, func(other needs.Need) bool { return ParentOf(other.Permission) == ParentOf(need.Permission) }) {
+	if slices.ContainsFunc(left, func(other needs.Need) bool {
+		return other.Place == need.Place || ParentOf(other.Permission) == ParentOf(need.Permission)
+	}) {
 		return true
 	}
 	if rbac.Names(member.Rules(), need.Permission) || need.Resource == "events" {
@@ -123,7 +125,9 @@ func isSure(account *copies.Account, member *rbac.Account, need needs.Need) bool
 		return false
 	case isNewPower(account, member, need), isCommentedOut(member, need), hasSibling(account, member):
 		return false
-	case need.InTable, need.MayBeForeign, need.Condition != nil && !isOn(need, wordsOf(member)):
+	case need.Verb == "deletecollection" && !hasFallenBehind(account, member, need): // it has never run, and deletes all that its selector matches
+		return false
+	case need.Probe, need.InTable, need.MayBeForeign, need.Condition != nil && !isOn(need, wordsOf(member)):
 		return false
 	case !grant.Ordinary(account.Survey.Repo, reading, nil): // projects withhold credentials and streams on purpose
 		return false

@@ -48,6 +48,18 @@ type Failure struct {
 	Propose func(Env) Proposal
 }
 
+// Whole makes each failure's proposal AllOrNothing.
+func Whole(failures []Failure) []Failure {
+	for i, failure := range failures {
+		failures[i].Propose = func(env Env) Proposal {
+			p := failure.Propose(env)
+			p.AllOrNothing = true
+			return p
+		}
+	}
+	return failures
+}
+
 // An Env is what a fixer works on.
 type Env struct {
 	Repo *install.Repo

@@ -14,12 +14,13 @@ import (
 )
 
 var (
-	snapshotUpdate = regexp.MustCompile(`\bunittest\b.*\s(-u|--update-snapshot)\b`)
-	goldenUpdate   = regexp.MustCompile(`(?i)\btest\b.*\s--?update|update[-_]?(golden|baseline|snap)`)
-	goldenTarget   = regexp.MustCompile(`(?i)golden|baseline|snapshot.*update|update.*snapshot`)
-	exampleTarget  = regexp.MustCompile(`(?i)(gen|render|update).*example|example.*(gen|render|update)`)
-	helmDocs       = regexp.MustCompile(`(?m)^\t[@-]*(\S*(helm-docs|HELM_DOCS\)|HELM_DOCS\})(\s|$)|(docker|podman|go) run .*helm-docs)`)
-	kindLine       = regexp.MustCompile(`(?m)^kind: *(\w+)`)
+	snapshotUpdate  = regexp.MustCompile(`\bunittest\b.*\s(-u|--update-snapshot)\b`)
+	chartsnapUpdate = regexp.MustCompile(`(?i)chartsnap.*[\s"'=](-u|--update-snapshot)\b`)
+	goldenUpdate    = regexp.MustCompile(`(?i)\btest\b.*\s--?update|update[-_]?(golden|baseline|snap)`)
+	goldenTarget    = regexp.MustCompile(`(?i)golden|baseline|snapshot.*update|update.*snapshot`)
+	exampleTarget   = regexp.MustCompile(`(?i)(gen|render|update).*example|example.*(gen|render|update)`)
+	helmDocs        = regexp.MustCompile(`(?m)^\t[@-]*(\S*(helm-docs|HELM_DOCS\)|HELM_DOCS\})(\s|$)|(docker|podman|go) run .*helm-docs)`)
+	kindLine        = regexp.MustCompile(`(?m)^kind: *(\w+)`)
 )
 
 // stale returns prose on the files that are made from those that change, and that the plan leaves as they are.
@@ -37,6 +38,8 @@ func stale(repo *install.Repo, makefile targets, p *plan.Plan, changes []plan.Ch
 	for _, chart := range chartsOf(repo, changes) {
 		note("the chart's snapshots", snapshots(chart, changes),
 			cmp.Or(makefile.command(runs(snapshotUpdate)), text.Code("helm unittest -u "+chart.Path)))
+		note("the snapshots of the whole chart", chartsnapFolders(chart),
+			cmp.Or(makefile.command(runs(chartsnapUpdate)), text.Code("helm chartsnap -u")))
 		note("what helm-docs wrote", readme(chart, changes), cmp.Or(makefile.command(runs(helmDocs)), "`helm-docs`"))
 		outputs = append(outputs, renderedFrom(chart, changes)...)
 	}
@@ -48,21 +51,16 @@ func stale(repo *install.Repo, makefile targets, p *plan.Plan, changes []plan.Ch
 	}
 	note("the golden files", golden, makefile.command(named(goldenTarget), runs(goldenUpdate)))
 	note("the rendered examples", examples, makefile.command(writesExample, named(exampleTarget)))
-	if tests := testsReading(repo, changes); len(tests) > 0 {
+	var manifests []string
+	for _, change := range changes {
+		if install.IsManifest(change.Path) {
+			manifests = append(manifests, change.Path)
+		}
+	}
+	if tests := repo.TestsReading(manifests...); len(tests) > 0 {
 		notes = append(notes, "Run the tests that read a changed manifest, since they may expect its old content: "+text.Codes(tests...)+".")
 	}
 	return notes
-}
-
-// testsReading lists the Go tests that name a changed manifest with its folder, as a path or in filepath.Join.
-func testsReading(repo *install.Repo, changes []plan.Change) []string {
-	var needles []string
-	for _, change := range changes {
-		if folder, name := path.Base(path.Dir(change.Path)), path.Base(change.Path); install.IsManifest(change.Path) {
-			needles = append(needles, folder+"/"+name, `"`+folder+`", "`+name+`"`)
-		}
-	}
-	return repo.Containing(func(name string) bool { return strings.HasSuffix(name, "_test.go") }, needles...)
 }
 
 // accountedFor reports whether the plan changes a file, or has already said what becomes of it.
@@ -86,6 +84,17 @@ func snapshots(chart *install.Install, changes []plan.Change) []string {
 	}
 	isSnapshot := func(name string) bool { return tree.Inside(name, chart.Path) && tree.HasFolder(name, "__snapshot__") }
 	return chart.Repo.Containing(isSnapshot, kinds...)
+}
+
+// chartsnapFolders lists where helm-chartsnap keeps the chart's whole output. Those files can be too large to read.
+func chartsnapFolders(chart *install.Install) []string {
+	var folders []string
+	for _, name := range chart.Repo.Under(chart.Path) {
+		if folder := path.Dir(name); path.Base(folder) == "__snapshots__" && path.Ext(name) == ".snap" {
+			folders = append(folders, folder)
+		}
+	}
+	return slices.Compact(folders)
 }
 
 // readme returns the chart's README, if helm-docs makes it of a file that changes.

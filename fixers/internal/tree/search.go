@@ -1,6 +1,7 @@
 package tree
 
 import (
+	"path"
 	"runtime"
 	"slices"
 	"strings"
@@ -26,6 +27,16 @@ func (t *Tree) Containing(filter func(name string) bool, needles ...string) []st
 	}
 	_ = group.Wait() // no task returns an error
 	return slices.DeleteFunc(names, func(name string) bool { return name == "" })
+}
+
+// TestsReading lists the Go tests that name any of the files with its folder, as a path or in filepath.Join.
+func (t *Tree) TestsReading(files ...string) []string {
+	var needles []string
+	for _, file := range files {
+		folder, name := path.Base(path.Dir(file)), path.Base(file)
+		needles = append(needles, folder+"/"+name, `"`+folder+`", "`+name+`"`)
+	}
+	return t.Containing(func(name string) bool { return strings.HasSuffix(name, "_test.go") }, needles...)
 }
 
 // A search is a needle in a large file as the repository has it.

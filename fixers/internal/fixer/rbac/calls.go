@@ -37,7 +37,7 @@ func shortfallsOf(account *copies.Account, gaps []calls.Gap) []*shortfall {
 
 var callsAudit = fixer.Audit{
 	Name:    "calls",
-	Find:    func(env fixer.Env) []fixer.Failure { return findShortfalls(env, calls.SureGaps) },
+	Find:    func(env fixer.Env) []fixer.Failure { return fixer.Whole(findShortfalls(env, calls.SureGaps)) },
 	Choices: func(env fixer.Env) []fixer.Failure { return findShortfalls(env, calls.Gaps) },
 }
 

@@ -73,8 +73,10 @@ type Need struct {
 	MayBeUncached bool
 	// FillsCache is set on the list with which a cache starts. If that is refused, its readers wait for ever.
 	FillsCache bool
-	// Tolerated is set where the code around the call tests for a refusal.
+	// Tolerated is set where the code around the call tests for a refusal, or asks first whether it may make it.
 	Tolerated bool
+	// Probe is set on an uncached read whose failure the code passes over.
+	Probe bool
 }
 
 // An Unresolved is a call whose resource could not be told.
@@ -176,9 +178,7 @@ func (a *analysis) add(at gocode.Value, r request, kinds ...kind) {
 	need := Need{Place: place, Reason: r.reason, Cause: r.cause, InNamespace: r.inNamespace, Condition: cmp.Or(at.Condition(), r.condition)}
 	need.InHelper, need.InTable, need.MayBeForeign = len(stack) > 1, at.Func().Decl() == nil, r.mayBeForeign
 	need.MayBeUncached, need.InAnyNamespace = r.mayBeUncached, r.onWatched && a.cache.managed && !a.cache.narrowed
-	need.Tolerated = slices.ContainsFunc(stack, func(v gocode.Value) bool {
-		return strings.Contains(v.Func().File.Source(v.Func().Node), ".IsForbidden(")
-	})
+	need.Probe = (slices.Equal(r.verbs, []string{"get"}) || slices.Equal(r.verbs, []string{"list"})) && isProbe(at)
 	name := ""
 	if len(kinds) == 1 && r.object.Exists() {
 		name = constantText(r.object)
@@ -188,7 +188,7 @@ func (a *analysis) add(at gocode.Value, r request, kinds ...kind) {
 			a.unresolved = append(a.unresolved, Unresolved{Place: place, Verbs: r.verbs, Kind: cmp.Or(k.Kind, k.Plural)})
 			continue
 		}
-		need.Group, need.Resource = k.Group, k.Plural
+		need.Group, need.Resource, need.Tolerated = k.Group, k.Plural, a.expectsRefusal(stack, k.Plural)
 		if r.subresource != "" {
 			need.Resource += "/" + r.subresource
 		}

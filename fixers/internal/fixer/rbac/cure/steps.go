@@ -132,6 +132,11 @@ func (c *cure) extendRole(step *fixer.Step, v grant.Verdict, revisions []edit.Re
 				return
 			}
 		}
+		for _, r := range revisions {
+			if r.Exact != nil && len(c.env.Repo.TestsReading(r.Exact.Doc().Path())) > 0 { // it may demand that the lists be equal
+				step.Offer(r.Follow(list))
+			}
+		}
 		for _, block := range c.blocksOf(v.Role.Model.Install, list) {
 			edits, err := edit.InsertRules(list, block, rules, edit.SpellingsIn(list, v.Role.Rules))
 			if step.Offer(edits, err); err != nil && len(step.Options) == 0 {
