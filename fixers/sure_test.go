@@ -146,7 +146,7 @@ func TestAPlainAuditOfAManagerReportsOnlyWhatLeavesItWorking(t *testing.T) {
 		"beside a built-in one":  {shopManaging(blocking + "ctrl.SetControllerReference(&corev1.Node{}, settings, nil)\n" + create), "finalizers", "", "nodes/finalizers " + mended},
 		"a cache that is barred": {shopManaging(blocking + create + "c.List(ctx, &corev1.SecretList{})"), "finalizers", "", mended},
 		"no sign of enforcement": {unenforced, "finalizers", "", mended},
-		"a word of OpenShift":    {unenforced.with("README.md", "It runs on OpenShift."), "finalizers", mended, mended},
+		"a word of OpenShift":    {unenforced.with("README.md", "It may one day run on OpenShift."), "finalizers", "", mended},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -160,5 +160,20 @@ func TestAPlainAuditOfAManagerReportsOnlyWhatLeavesItWorking(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestAFindingNamesTheCopyThatGains(t *testing.T) {
+	t.Parallel()
+	whole := strings.NewReplacer("name: shop,", "name: boutique,", "Name: shop", "Name: boutique", "configmaps, nodes", "configmaps, nodes, pods", "tills/", "shops/").Replace(managerManifests)
+	for audit, statements := range map[string]string{"calls": "c.Create(ctx, &corev1.Pod{})", "finalizers": "own(settings)\nc.Create(ctx, settings)"} {
+		p, err := fixers.Audit(t.Context(), fstest.MapFS(shopManaging(statements).with("boutique/operator.yaml", whole)), []string{audit}, plan.Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if len(p.Findings) != 1 || !strings.HasPrefix(p.Findings[0].Title, "Grant `shop` ") || !strings.Contains(strings.Join(p.Findings[0].Diagnosis, ""), "runs as `shop`") ||
+			!strings.Contains(p.Findings[0].Copies[1].Path, "boutique") {
+			t.Errorf("%s: got %+v", audit, p.Findings)
+		}
 	}
 }

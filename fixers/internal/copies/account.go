@@ -162,6 +162,17 @@ func Best[T any](items []T, merits func(T) []bool) T {
 // Name returns the account's name for a reader.
 func (a *Account) Name() string { return a.namesake().Label() }
 
+// NameWithout is Name for the other copies, where a change leaves these alone. Their names may differ.
+func (a *Account) NameWithout(except []*rbac.Account) string {
+	rest := slices.DeleteFunc(slices.Clone(a.Copies), func(member *rbac.Account) bool { return slices.Contains(except, member) })
+	if len(rest) > 0 {
+		if name := (&Account{Copies: rest}).Name(); !strings.Contains(name, "{{") {
+			return name
+		}
+	}
+	return a.Name()
+}
+
 // Key returns the account's part in a cause. Branches are named after it, so it must never change.
 func (a *Account) Key() string {
 	member := a.namesake()

@@ -168,10 +168,10 @@ func (r reference) proposeFor(found *copies.Account) func(fixer.Env) fixer.Propo
 		account := found.In(env.Repo)
 		sets := "sets a blocking reference to a " + text.Code(r.owner.Kind)
 		p.Cause, p.Places = r.Target(), []plan.Place{{Path: r.Path, Line: r.Line, Note: "This " + sets + ", which needs " + kube.Describe([]kube.Permission{r.Permission}) + "."}}
-		p.Diagnosis = []string{blockingNeeds, "The code that runs as " + text.Code(account.Name()) + " " + sets + " at " + text.Place(r.Path, r.Line) + "."}
 		request, lacking := inquiry{env: env}.request(account, r.owner), r.lacking(account)
 		request.Needs[0].Near = r.Path
 		request.Except = slices.DeleteFunc(slices.Clone(account.Copies), func(a *rbac.Account) bool { return slices.Contains(lacking, a) })
+		p.Diagnosis = []string{blockingNeeds, "The code that runs as " + text.Code(account.NameWithout(request.Except)) + " " + sets + " at " + text.Place(r.Path, r.Line) + "."}
 		if p = cure.Propose(env, account, request, p); len(p.Steps) == 0 {
 			p.Reason = plan.AlreadyRight // what cannot be granted here is no finding
 		}

@@ -22,10 +22,10 @@ func auditSure(env fixer.Env) []fixer.Failure {
 	})
 }
 
-// meetsEnforcement reports whether the README speaks of OpenShift, or the account has a bundle, a
-// rule on finalizers or one on OpenShift's API. Most other clusters do not ask for the rule.
+// meetsEnforcement reports whether the account has a bundle, a rule on finalizers or one on
+// OpenShift's API. Most other clusters do not ask for the rule.
 func meetsEnforcement(account *copies.Account) bool {
-	return strings.Contains(strings.ToLower(account.Survey.Repo.Text("README.md")), "openshift") || account.Any(func(a *rbac.Account) bool {
+	return account.Any(func(a *rbac.Account) bool {
 		return a.Install().ByOLM || slices.ContainsFunc(kube.Permissions(a.Rules()...), func(p kube.Permission) bool {
 			return strings.HasSuffix(p.Resource, "/finalizers") || strings.HasSuffix(p.Group, ".openshift.io")
 		})

@@ -83,16 +83,17 @@ func (s *shortfall) propose(env fixer.Env) fixer.Proposal {
 		for _, member := range gap.Lacking {
 			lacking = append(lacking, member.In(env.Repo.Same(member.Install())))
 		}
-		at := slices.IndexFunc(p.Places, func(place plan.Place) bool { return place.Path == gap.Path && place.Line == gap.Line })
-		if at < 0 {
-			p.Places = append(p.Places, plan.Place{Path: gap.Path, Line: gap.Line, Note: s.noteAt(gap.Need)})
-		}
 	}
 	if !slices.ContainsFunc(s.gaps, func(g calls.Gap) bool { return g.Cause != needs.LeaderElection }) {
 		request.Scope, request.LeaderElection = grant.OwnNamespace, true
 	}
 	request.Except = slices.DeleteFunc(slices.Clone(account.Copies), func(a *rbac.Account) bool { return slices.Contains(lacking, a) })
-	name, first := text.Code(account.Name()), s.gaps[0]
+	name, first := text.Code(account.NameWithout(request.Except)), s.gaps[0]
+	for _, gap := range s.gaps {
+		if !slices.ContainsFunc(p.Places, func(place plan.Place) bool { return place.Path == gap.Path && place.Line == gap.Line }) {
+			p.Places = append(p.Places, plan.Place{Path: gap.Path, Line: gap.Line, Note: s.lackedAt(gap.Need) + ", which " + name + " lacks."})
+		}
+	}
 	p.Cause, p.Title = s.cause(), name+" lacks "+cure.Summary(wanted)
 	p.Diagnosis = []string{"The code that runs as " + name + " needs " + kube.Describe(wanted) + ", first at " + text.Place(first.Path, first.Line) + ". It would be refused."}
 	if !slices.ContainsFunc(s.gaps, func(g calls.Gap) bool { return g.Condition == nil }) {
@@ -102,15 +103,15 @@ func (s *shortfall) propose(env fixer.Env) fixer.Proposal {
 	return cure.Propose(env, account, request, p)
 }
 
-// noteAt words all that is lacking at one call.
-func (s *shortfall) noteAt(need needs.Need) string {
+// lackedAt words all that is lacking at one call.
+func (s *shortfall) lackedAt(need needs.Need) string {
 	var here []kube.Permission
 	for _, gap := range s.gaps {
 		if gap.Place == need.Place {
 			here = append(here, gap.Permission)
 		}
 	}
-	return text.Sentence(need.Reason) + " needs " + kube.Describe(here) + ", which " + text.Code(s.account.Name()) + " lacks."
+	return text.Sentence(need.Reason) + " needs " + kube.Describe(here)
 }
 
 // goesWith reports whether a need is about the refused resource. A subresource is a power of its

@@ -17,7 +17,7 @@ func (c *cure) listGrants(gains []grant.Gain) {
 		return slices.IndexFunc(c.Needs, func(n grant.Need) bool { return n.Permission == g.Permission })
 	}
 	slices.SortStableFunc(gains, func(a, b grant.Gain) int { return order(a) - order(b) })
-	name := c.Account.Name()
+	name := c.Account.NameWithout(c.Except)
 	for _, g := range gains {
 		listed := plan.Grant{
 			Account: name, Verb: g.Verb, Group: g.Group, Resource: g.Resource, Names: strings.Fields(g.Name),

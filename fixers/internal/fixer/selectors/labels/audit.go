@@ -3,7 +3,6 @@ package labels
 import (
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/fixperms/fixperms/fixers/internal/fixer"
 	"github.com/fixperms/fixperms/fixers/internal/install"
@@ -16,13 +15,10 @@ import (
 
 var auditedKinds = []string{service, budget, podMonitor, serviceMonitor}
 
-// Audit finds the selectors that would catch any scaffolded operator in the same namespace, where
-// the product is shipped in a way that is made to share one, and requests or evictions would fail.
-func Audit(env fixer.Env) []fixer.Failure {
-	return audit(env, func(s selection) bool { return s.isShippedToShare() && s.breaksOthers() })
-}
+// Audit is AuditAll, for a product whose budget is sure to stand beside other operators' pods.
+func Audit(env fixer.Env) []fixer.Failure { return audit(env, selection.blocksEvictions) }
 
-// AuditAll is Audit for every product that may share a namespace.
+// AuditAll finds the selectors that would catch any scaffolded operator in the same namespace.
 func AuditAll(env fixer.Env) []fixer.Failure { return audit(env, func(selection) bool { return true }) }
 
 func audit(env fixer.Env, matters func(selection) bool) []fixer.Failure {
@@ -51,6 +47,7 @@ func scaffolded(env fixer.Env) map[string][]selection {
 			for _, s := range selections(mode, auditedKinds...) {
 				switch {
 				case pods.IsIncidental(s.object.Path) || pods.IsIncidental(in.Path+"/"):
+				case mode.HasValues && mode.Unsure(s.object.Path) != "": // a named template may add labels
 				case !s.isScaffolded():
 					narrowed = append(narrowed, s)
 				case !s.looksElsewhere() && !s.mayBeAnothers() && !pods.CommentedOut(env.Repo, s.object.Path):
@@ -109,16 +106,10 @@ func (s selection) sharing() string {
 	return ""
 }
 
-// isShippedToShare is true in a chart that kubebuilder does not write again, and in a bundle for all
-// namespaces that suggests none of its own.
-func (s selection) isShippedToShare() bool {
-	return s.in.HasValues && !strings.Contains(s.in.Repo.Text("PROJECT"), "helm.kubebuilder.io/") || s.in.ByOLM && rbac.Read(s.in).Supports("AllNamespaces") && !s.in.Mentions("operatorframework.io/suggested-namespace")
-}
-
-// breaksOthers is true of a budget, and of a Service that webhooks go through. OLM makes its own for
-// those. A selector that serves metrics only mixes them up.
-func (s selection) breaksOthers() bool {
-	return s.kind == budget || s.kind == service && s.servesWebhooks() && !s.in.ByOLM
+// blocksEvictions is true of a budget in a bundle for all namespaces that suggests none of its own.
+// OLM makes its own Services for webhooks, and most charts go into a namespace of their own.
+func (s selection) blocksEvictions() bool {
+	return s.kind == budget && s.in.ByOLM && rbac.Read(s.in).Supports("AllNamespaces") && !s.in.Mentions("operatorframework.io/suggested-namespace")
 }
 
 // bundledAtRelease reports whether the repository keeps the base of a bundle, and not the bundle.

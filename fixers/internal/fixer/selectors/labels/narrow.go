@@ -23,6 +23,9 @@ func narrow(p fixer.Proposal, faulty []selection) fixer.Proposal {
 				p.Steps = append(p.Steps, labelStep(s, target, l))
 				labelsPods = labelsPods || target.kind != service
 			}
+			if warning := target.mayBeOverridden(l); !carried && target.varies() && !slices.Contains(p.Warnings, warning) {
+				p.Warnings = append(p.Warnings, warning)
+			}
 		}
 		p.Steps = append(p.Steps, selectorStep(s, l))
 	}
@@ -31,6 +34,10 @@ func narrow(p fixer.Proposal, faulty []selection) fixer.Proposal {
 	}
 	p.Copies = append(p.Copies, retired(faulty)...)
 	return p
+}
+
+func (s labelSet) mayBeOverridden(l label) string {
+	return "Values can add labels at " + s.place() + ". Where they set `" + l.key + "`, the narrowed selector no longer matches."
 }
 
 // distinct drops the repeats that a chart's modes give.

@@ -192,9 +192,9 @@ func (s selection) isBroad() bool {
 	return true
 }
 
-// varies reports whether a template gives some of the selector's labels only in a branch. With other
-// values it may then select pods that this install does not show.
-func (s selection) varies() bool {
+// varies reports whether a template gives some of the labels only in a branch. With other
+// values a selector may then select pods that this install does not show.
+func (s labelSet) varies() bool {
 	return len(s.sources) > 0 && slices.ContainsFunc(s.sources[0].Entries(), func(entry *yamldoc.Node) bool { return entry.Block() != s.sources[0].Block() })
 }
 
