@@ -33,6 +33,7 @@ func TestQuoted(t *testing.T) {
 func FuzzFind(f *testing.F) {
 	for _, seed := range []string{
 		"f() { oc delete \"${1:-all}\" -l a=b; }\nf all\nsh -c 'oc get all' |",
+		"x:\n\t@export EXTERNAL_IP=$$((oc get all -o jsonpath='{.a}') && \\\n\texport B=\"1\" && \\\n\texport C=$(C) && run\n",
 		"K = all\nx:\n\t@$(OC) get $(K) $$(oc get all) \\\n",
 		"def f(Map<A, B> a, k) { sh \"oc get ${k} \" + x + '''\n''' }\nf([:], 'all'); openshift.selector('all').delete(",
 		"- shell: >\n    oc get {{ k }}\n  args: [oc, get, all]\n  k: 'all'\n  run: \"oc get all\"",

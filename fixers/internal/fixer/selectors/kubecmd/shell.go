@@ -55,12 +55,19 @@ var logicalLine = regexp.MustCompile(`(?:.*\\\r?\n)*.+`)
 // mostBrackets bounds how deeply the parser can recurse.
 const mostBrackets = 20_000
 
+// parse is false for a faulty script. On some, such as one with an unclosed `$((`, the parser panics.
+func parse(script string) (parsed *syntax.File, ok bool) {
+	defer func() { ok = recover() == nil && ok }()
+	parsed, err := syntax.NewParser(syntax.RecoverErrors(3)).Parse(strings.NewReader(script), "")
+	return parsed, err == nil
+}
+
 func (s *source) parseShell(script string, base int) bool {
 	if len(script) > longestScript || strings.Count(script, "(")+strings.Count(script, "{") > mostBrackets {
 		return false
 	}
-	parsed, err := syntax.NewParser(syntax.RecoverErrors(3)).Parse(strings.NewReader(script), "")
-	if err != nil {
+	parsed, ok := parse(script)
+	if !ok {
 		return false
 	}
 	bounds := func(node syntax.Node) (start, end int) {
