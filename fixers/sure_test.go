@@ -100,6 +100,17 @@ func TestAPlainAuditOfAManagerReportsOnlyWhatLeavesItWorking(t *testing.T) {
 		return shopManaging(statements).replacing("deploy/operator.yaml", "configmaps, nodes", "nodes").
 			replacing("deploy/operator.yaml", "[events], verbs: [", "[configmaps, events], verbs: [list, watch, ")
 	}
+	chart := func(template string) state {
+		return shopManaging(event).moving("deploy/", "chart/templates/").with("chart/templates/more.yaml", template).
+			with("chart/Chart.yaml", "{apiVersion: v2, name: shop, version: 1.0.0}")
+	}
+	status := func(subresources string) state {
+		return shopManaging("c.Status().Patch(ctx, shop, patch)").replacing("deploy/shops.yaml", "scope:", "versions: [{"+subresources+"}], scope:")
+	}
+	shared := func(test string) state {
+		return shopManaging("keep(shop, settings)\nkeep(&v1.Cart{}, find())\n"+create).replacing("main.go", "func main",
+			"func keep(owner client.Object, made *corev1.ConfigMap) {\nif "+test+" {\nctrl.SetControllerReference(owner, made, nil)\n}\n}\n\nfunc main")
+	}
 	unreadCopy := `resource "kubernetes_cluster_role" "shop" {
   metadata { name = "shop" }
   rule {
@@ -134,11 +145,19 @@ func TestAPlainAuditOfAManagerReportsOnlyWhatLeavesItWorking(t *testing.T) {
 		"made in its namespace":    {atHome(list + create), "calls", "", "configmaps"},
 		"read in its namespace":    {atHome(list), "calls", "configmaps", "configmaps"},
 		"a copy that is not read":  {shopManaging(event).with("infra/main.tf", unreadCopy), "calls", "", "events"},
+		"it never leads":           {shopManaging(event).replacing("main.go", "Options{}", "Options{LeaderElection: true}").replacing("deploy/operator.yaml", "[get, create, update]", "[get]"), "calls", "", "events leases"},
+		"it leads":                 {shopManaging(event).replacing("main.go", "Options{}", "Options{LeaderElection: true}"), "calls", "events", "events"},
+		"a chart":                  {chart(""), "calls", "events", "events"},
+		"a chart that fails":       {chart(`{{ include "lost" . }}`), "calls", "", "events"},
+		"a status":                 {status("subresources: {status: {}}"), "calls", "shops/status", "shops/status"},
+		"a status with no CRD's":   {status(""), "calls", "", "shops/status"},
 		"in a folder":              {shopManaging(event).moving("deploy/", "checks/deploy/"), "calls", "events", "events"},
 		"in a harness":             {shopManaging(event).moving("deploy/", "checks/deploy/").with("checks/harness/run.go", harness), "calls", "", ""},
 
 		"a reference":            {shopManaging(blocking + create), "finalizers", mended, mended},
 		"by a helper":            {shopManaging("own(settings)\n" + create), "finalizers", mended, mended},
+		"for several kinds":      {shared("len(made.Data) > 0"), "finalizers", mended, mended},
+		"for those with one":     {shared("made != nil"), "finalizers", "", mended},
 		"a literal":              {literal("shop.io/v1"), "finalizers", mended, mended},
 		"of another group":       {literal("store.io/v1"), "finalizers", "", ""},
 		"after the write":        {shopManaging(create + blocking), "finalizers", "", ""},

@@ -59,7 +59,11 @@ func Helmifies(files *tree.Tree, chart string) bool {
 	return slices.Contains(tree.Once(files, func(context.Context, *tree.Tree) (charts helmified) {
 		for _, c := range Commands(files, "helmify", "HELMIFY") {
 			if found := intoHelmify.FindStringSubmatch(c.Text); found != nil {
-				for word := range strings.FieldsSeq(found[1]) {
+				words := strings.Fields(found[1])
+				if !slices.ContainsFunc(words, func(word string) bool { return word[0] != '-' }) {
+					words = []string{"chart"} // its default
+				}
+				for _, word := range words {
 					charts = append(charts, c.Resolve(word))
 				}
 			}

@@ -15,12 +15,12 @@ import (
 // seldom runs all the code that it is taken to.
 const mostLacking = 4
 
-// CannotRun reports whether the copy would fail even with what is granted: it does not build, its
-// cache never syncs, or it lacks so much that nobody can be running it.
+// CannotRun reports whether the copy would fail even with what is granted: it does not build, it
+// never leads, its cache never syncs, or it lacks so much that nobody can be running it.
 func CannotRun(account *copies.Account, member *rbac.Account, granted []kube.Permission) bool {
 	always := alwaysRefused(account, member)
 	left := without(always, granted)
-	return member.Install().RenderErr() != nil || tooMany(always) || slices.ContainsFunc(always, func(need needs.Need) bool {
+	return !member.Install().Builds() || neverLeads(account, member) || tooMany(always) || slices.ContainsFunc(always, func(need needs.Need) bool {
 		if !need.FillsCache {
 			return false
 		}
@@ -31,6 +31,13 @@ func CannotRun(account *copies.Account, member *rbac.Account, granted []kube.Per
 		return !slices.Contains(granted, need.Permission) || lacksCRD(member, need) || createsOnlyAtHome(account, member, need) ||
 			watched && (len(left) > 0 || unexplained)
 	})
+}
+
+// neverLeads is true where the copy elects a leader, and may not take the lock.
+func neverLeads(account *copies.Account, member *rbac.Account) bool {
+	return len(refused(account, member, func(need needs.Need) bool {
+		return need.Cause == needs.LeaderElection && need.Resource != "events" && !mayComeFromCluster(account, member, need)
+	})) > 0
 }
 
 // createsOnlyAtHome is true where the program creates what it caches, and only the Role for leader

@@ -9,6 +9,7 @@ import (
 	"github.com/fixperms/fixperms/fixers/internal/copies"
 	"github.com/fixperms/fixperms/fixers/internal/gocode/needs"
 	"github.com/fixperms/fixperms/fixers/internal/grant"
+	"github.com/fixperms/fixperms/fixers/internal/install"
 	"github.com/fixperms/fixperms/fixers/internal/kube"
 	"github.com/fixperms/fixperms/fixers/internal/names"
 	"github.com/fixperms/fixperms/fixers/internal/rbac"
@@ -119,6 +120,8 @@ func isSure(account *copies.Account, member *rbac.Account, need needs.Need) bool
 		return false
 	case (need.Group == "apps" || need.Group == "batch") && strings.HasSuffix(need.Resource, "/status"): // Kubernetes' controllers write it, and tests' stand-ins for them
 		return false
+	case isUnservedStatus(account.Survey.Repo, need): // the call would fail as not found
+		return false
 	case member.Install().AppliedByOperator(): // an operand's image is a hole, so its program is a guess
 		return false
 	case member.Install().IsExample() || len(account.Survey.Repo.Containing(isJsonnet, "verbs", "Verbs")) > 0: // its source may not be read
@@ -183,6 +186,11 @@ func holdsInOtherGroup(member *rbac.Account, need needs.Need) bool {
 	return !rbac.Names(member.Rules(), need.Permission) && slices.ContainsFunc(rbac.Resources(member.Rules()), func(p kube.Permission) bool {
 		return p.Resource == need.Resource && !kube.IsBuiltinGroup(p.Group)
 	})
+}
+
+func isUnservedStatus(repo *install.Repo, need needs.Need) bool {
+	crds := slices.DeleteFunc(slices.Clone(repo.CRDs()), func(crd install.CRD) bool { return crd.Group != need.Group || crd.Plural+"/status" != need.Resource })
+	return len(crds) > 0 && !slices.ContainsFunc(crds, func(crd install.CRD) bool { return crd.HasStatus })
 }
 
 func isJsonnet(name string) bool {

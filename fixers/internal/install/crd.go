@@ -16,8 +16,10 @@ import (
 type CRD struct {
 	Group, Plural, Kind string
 	ClusterScoped       bool
-	Categories          []string
-	Path                string
+	// HasStatus is set where some version serves the status subresource.
+	HasStatus  bool
+	Categories []string
+	Path       string
 }
 
 // CRDs lists every copy of every CRD outside tests, as they were before any edit.
@@ -32,9 +34,11 @@ func (r *Repo) CRDs() []CRD {
 				continue
 			}
 			spec := yamldoc.Split(name, withoutSchemas(doc.Text()))[0].Root().Get("spec")
+			servesStatus := func(version *yamldoc.Node) bool { return version.Get("subresources", "status") != nil }
 			crds = append(crds, CRD{
 				Group: spec.Get("group").Value(), Plural: spec.Get("names", "plural").Value(), Kind: spec.Get("names", "kind").Value(),
 				ClusterScoped: spec.Get("scope").Value() == "Cluster", Categories: spec.Get("names", "categories").Strings(), Path: name,
+				HasStatus: slices.ContainsFunc(append(spec.Get("versions").Items(), spec), servesStatus),
 			})
 		}
 	}

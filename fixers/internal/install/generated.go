@@ -3,6 +3,7 @@ package install
 import (
 	"path"
 	"regexp"
+	"strings"
 
 	"github.com/fixperms/fixperms/fixers/internal/build"
 	"github.com/fixperms/fixperms/fixers/internal/tree"
@@ -22,7 +23,7 @@ func (i *Install) Generated(name string) bool {
 	case SaysGenerated(i.Repo.Text(name)), i.ByOLM && tree.HasFolder(name, "bundle"):
 		return true
 	case i.HasValues && path.Ext(name) != ".tpl" && build.Helmifies(i.Repo.Tree, i.Path):
-		return true
+		return strings.HasSuffix(name, "-rbac.yaml") || !i.Repo.Holds(name, "\nrules:") // it names a role's file so, and leaves others alone
 	}
 	return !i.Overlays && build.Writes(i.Repo.Tree, name)
 }

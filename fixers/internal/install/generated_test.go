@@ -32,3 +32,14 @@ func TestAFileIsGeneratedWhereABuildWritesIt(t *testing.T) {
 		}
 	}
 }
+
+func TestHelmifyWritesOnlyTheRolesThatItNames(t *testing.T) {
+	const role = "kind: ClusterRole\nrules: []\n"
+	repo := scenario.Open(t, plan.Policy{}, "-- hack/sync.sh --\nkustomize build config | helmify\n-- chart/Chart.yaml --\n{apiVersion: v2, name: shop, version: 1.0.0}\n"+
+		"-- chart/templates/manager-rbac.yaml --\n"+role+"-- chart/templates/role.yaml --\n"+role)
+	for name, want := range map[string]bool{"manager-rbac.yaml": true, "role.yaml": false} {
+		if got := repo.Installs()[0].Generated("chart/templates/" + name); got != want {
+			t.Errorf("%s: got %t", name, got)
+		}
+	}
+}

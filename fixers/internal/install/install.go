@@ -131,6 +131,12 @@ func (i *Install) Rendered() bool { return i.load().rendered }
 // RenderErr says why a chart or kustomization did not render.
 func (i *Install) RenderErr() error { return i.load().renderErr }
 
+// Builds is false where the install does not render, or one of a chart's templates fails with no
+// dependency missing that could explain it.
+func (i *Install) Builds() bool {
+	return i.RenderErr() == nil && (len(i.load().failed) == 0 || i.HasDependencies())
+}
+
 // Unsure says in prose why the objects that come from a file are only a reading of its structure.
 // It is empty where they are exactly what would be deployed.
 func (i *Install) Unsure(name string) string {

@@ -67,7 +67,9 @@ func whyNeeded(c *pods.Container, programs *programs) string {
 			}
 		}
 	}
-	if place := programs.temporaryUse(c); place != "" {
+	// Where two containers run one program and one has the mount, it is the other that plays another part.
+	isProvided := func(other *pods.Container) bool { return other.Image == c.Image && mountOver(other, "/tmp") != nil }
+	if place := programs.temporaryUse(c); place != "" && !slices.ContainsFunc(c.Pod.Containers, isProvided) {
 		return "its program makes a temporary file, at " + place
 	}
 	return ""

@@ -68,6 +68,8 @@ type reference struct {
 	owner kube.Resource
 	// dependents are the plurals of the owned kinds. There are none where one could not be told.
 	dependents []string
+	// mayBeSkipped is set where only a helper for several kinds sets it, if there is a dependent.
+	mayBeSkipped bool
 }
 
 // referenceOf is false where the owner is another project's kind that is one of several at that
@@ -81,6 +83,7 @@ func referenceOf(repo *install.Repo, need needs.Need, sites []ownerrefs.Site) (r
 	}
 	here := slices.DeleteFunc(slices.Clone(sites), func(site ownerrefs.Site) bool { return !site.Passes(need.Place) })
 	alone := true
+	r.mayBeSkipped = !slices.ContainsFunc(here, func(site ownerrefs.Site) bool { return !site.MayBeSkipped(sites) })
 	for _, site := range here {
 		switch {
 		case site.Owner.Name == r.owner.Kind || kube.Plural(site.Owner.Name) == plural:

@@ -40,5 +40,5 @@ func (r reference) isSure(account *copies.Account) bool {
 	isLeft := func(a *rbac.Account) bool {
 		return a.Install().HasValues && !a.Install().IsExample() && r.refuses(a) && !slices.Contains(lacking, a)
 	}
-	return account.Survey.Repo.Owns(r.Group, r.owner.Plural) && slices.ContainsFunc(lacking, runs) && !account.Any(isLeft)
+	return !r.mayBeSkipped && account.Survey.Repo.Owns(r.Group, r.owner.Plural) && slices.ContainsFunc(lacking, runs) && !account.Any(isLeft)
 }

@@ -38,6 +38,17 @@ type Site struct {
 // IsDirect reports whether the owner's type is known where the reference is set, and not only in a caller.
 func (s Site) IsDirect() bool { return len(s.at.Stack()) == 1 }
 
+// MayBeSkipped reports whether the line serves owners of other kinds too, and its function tests
+// the dependent for nil. Some of those kinds may never have one.
+func (s Site) MayBeSkipped(all []Site) bool {
+	if !s.dependent.Exists() {
+		return false
+	}
+	source, name := s.at.Func().File.Source(s.at.Func().Node), s.dependent.Written()
+	return (strings.Contains(source, name+" == nil") || strings.Contains(source, name+" != nil")) &&
+		slices.ContainsFunc(all, func(other Site) bool { return other.at.Place() == s.at.Place() && other.Owner != s.Owner })
+}
+
 // Passes reports whether the place is the site's own, or that of one of its callers.
 func (s Site) Passes(place gocode.Place) bool {
 	return slices.ContainsFunc(s.at.Stack(), func(v gocode.Value) bool { return v.Place() == place })

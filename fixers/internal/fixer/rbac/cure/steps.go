@@ -101,11 +101,11 @@ func (c *cure) nameOtherReaders(m grant.Marking, marked string) {
 func (c *cure) nameIdleGenerator(v grant.Verdict) {
 	repo := c.env.Repo
 	for _, g := range repo.Generators() {
-		if len(g.Sources) > 0 || repo.Real(g.Output) != v.Role.Path() {
+		if repo.Real(g.Output) != v.Role.Path() || len(g.Markers(repo.Tree)) > 0 {
 			continue
 		}
 		idle := manualRule(g.Script, 0, v.Missing, "It has controller-gen write "+text.Code(g.Output)+
-			", but no `+kubebuilder:rbac` marker was found. The first marker will replace every rule there. Write markers for them all, and for")
+			", but it reads no `+kubebuilder:rbac` marker. The first marker will replace every rule there. Write markers for them all, and for")
 		if !slices.Contains(c.proposal.Copies, idle) {
 			c.proposal.Copies = append(c.proposal.Copies, idle)
 		}
