@@ -107,6 +107,9 @@ func TestAPlainAuditOfAManagerReportsOnlyWhatLeavesItWorking(t *testing.T) {
 	status := func(subresources string) state {
 		return shopManaging("c.Status().Patch(ctx, shop, patch)").replacing("deploy/shops.yaml", "scope:", "versions: [{"+subresources+"}], scope:")
 	}
+	registering := func(call string) state {
+		return shopManaging(call+"(s)\nc.List(ctx, &v1.Cart{})").moving("crds/", "deploy/").replacing("api/v1/types.go", "type Cart", "var AddToScheme func(any) error\n\ntype Cart")
+	}
 	shared := func(test string) state {
 		return shopManaging("keep(shop, settings)\nkeep(&v1.Cart{}, find())\n"+create).replacing("main.go", "func main",
 			"func keep(owner client.Object, made *corev1.ConfigMap) {\nif "+test+" {\nctrl.SetControllerReference(owner, made, nil)\n}\n}\n\nfunc main")
@@ -151,6 +154,9 @@ func TestAPlainAuditOfAManagerReportsOnlyWhatLeavesItWorking(t *testing.T) {
 		"a chart that fails":       {chart(`{{ include "lost" . }}`), "calls", "", "events"},
 		"a status":                 {status("subresources: {status: {}}"), "calls", "shops/status", "shops/status"},
 		"a status with no CRD's":   {status(""), "calls", "", "shops/status"},
+		"a kind in the scheme":     {registering("v1.AddToScheme"), "calls", "carts", "carts"},
+		"a kind in no scheme":      {registering("corev1.AddToScheme"), "calls", "", "carts"},
+		"a scheme of a builder":    {registering("corev1.AddToScheme(s)\nall.AddToScheme"), "calls", "carts", "carts"},
 		"in a folder":              {shopManaging(event).moving("deploy/", "checks/deploy/"), "calls", "events", "events"},
 		"in a harness":             {shopManaging(event).moving("deploy/", "checks/deploy/").with("checks/harness/run.go", harness), "calls", "", ""},
 
@@ -158,6 +164,7 @@ func TestAPlainAuditOfAManagerReportsOnlyWhatLeavesItWorking(t *testing.T) {
 		"by a helper":            {shopManaging("own(settings)\n" + create), "finalizers", mended, mended},
 		"for several kinds":      {shared("len(made.Data) > 0"), "finalizers", mended, mended},
 		"for those with one":     {shared("made != nil"), "finalizers", "", mended},
+		"tested by a caller":     {shared("true").replacing("main.go", "keep(shop, settings)", "if settings != nil {\nkeep(shop, settings)\n}"), "finalizers", "", mended},
 		"a literal":              {literal("shop.io/v1"), "finalizers", mended, mended},
 		"of another group":       {literal("store.io/v1"), "finalizers", "", ""},
 		"after the write":        {shopManaging(create + blocking), "finalizers", "", ""},
@@ -194,5 +201,37 @@ func TestAFindingNamesTheCopyThatGains(t *testing.T) {
 			!strings.Contains(p.Findings[0].Copies[1].Path, "boutique") {
 			t.Errorf("%s: got %+v", audit, p.Findings)
 		}
+	}
+}
+
+func TestAWriteGoesToTheRoleThatWritesItsResource(t *testing.T) {
+	t.Parallel()
+	home := managerManifests[strings.Index(managerManifests, "apiVersion: rbac"):strings.Index(managerManifests, "---\napiVersion: rbac.authorization.k8s.io/v1\nkind: ClusterRoleBinding")]
+	home = strings.NewReplacer("leader-election", "home", "coordination.k8s.io], resources: [leases", "shop.io], resources: [carts").Replace(home)
+	p, err := fixers.Audit(t.Context(), fstest.MapFS(shopManaging("c.Delete(ctx, &v1.Cart{})").with("deploy/operator.yaml", home+"---\n"+managerManifests)), nil, plan.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if !strings.Contains(p.Diff(), "[carts], verbs: [get, create, update, delete]") || p.Findings[0].Grants[0].ClusterWide || !p.Whole() {
+		t.Errorf("got %+v\n%s", p.Findings, p.Diff())
+	}
+}
+
+func TestACopyThatNamesItsBinaryIsNotTakenToRunTheMarkedOne(t *testing.T) {
+	t.Parallel()
+	const marker = "// +kubebuilder:rbac:groups=shop.io,resources=shops;shops/status,verbs=get;list;watch;update\n\n"
+	till := strings.NewReplacer("name: shop,", "name: till,", "name: shop}", "name: till}", "Name: shop", "Name: till", `shop:1"`, `shop:1", command: [/till]`)
+	role := strings.LastIndex(managerManifests, "apiVersion: rbac")
+	files := shopManaging("c.Create(ctx, &corev1.Pod{})").replacing("main.go", "func own", marker+"func own").moving("main.go", "cmd/shop/main.go").
+		with("cmd/till/main.go", "package main\n\nfunc main() {}\n").with("Makefile", "manifests:\n\tcontroller-gen rbac:roleName=shop paths=./... output:rbac:dir=deploy\n").
+		with("Dockerfile", "FROM golang\nRUN go build -o /shop ./cmd/shop && go build -o /till ./cmd/till\n").
+		with("deploy/operator.yaml", strings.TrimSuffix(managerManifests[:role], "---\n")).with("deploy/role.yaml", managerManifests[role:]).
+		with("deploy/kustomization.yaml", "resources: [operator.yaml, role.yaml]\n").with("till/operator.yaml", till.Replace(managerManifests))
+	p, err := fixers.Audit(t.Context(), fstest.MapFS(files), []string{"calls"}, plan.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if diff := p.Diff(); !strings.Contains(diff, "deploy/role.yaml") || strings.Contains(diff, "till/operator.yaml") {
+		t.Errorf("got\n%s", diff)
 	}
 }

@@ -148,13 +148,22 @@ func (a *analysis) program(folder string, words []string) *Program {
 }
 
 // marked returns the one program that links a package with the copy's markers, where none of those
-// that it seems to run does. A copy with no markers of its own goes by the account's.
+// that it seems to run does. A copy with no markers of its own goes by the account's,
+// unless its command names a binary.
 func (a *analysis) marked(account *copies.Account, member *rbac.Account, runs []run) string {
 	if len(runs) == 0 {
 		return ""
 	}
 	sources := copies.SourcesOf(member)
-	if len(sources) == 0 {
+	namesBinary := slices.ContainsFunc(containersOf(member), func(container *yamldoc.Node) bool {
+		command := container.Get("command").Strings()
+		if len(command) == 0 {
+			return false
+		}
+		_, known := a.index.Binary(command[0])
+		return known
+	})
+	if len(sources) == 0 && !namesBinary {
 		for _, other := range account.Copies {
 			sources = append(sources, copies.SourcesOf(other)...)
 		}

@@ -130,7 +130,7 @@ func isSure(account *copies.Account, member *rbac.Account, need needs.Need) bool
 		return false
 	case need.Verb == "deletecollection" && !hasFallenBehind(account, member, need): // it has never run, and deletes all that its selector matches
 		return false
-	case need.Probe, need.InTable, need.MayBeForeign, need.Condition != nil && !isOn(need, wordsOf(member)):
+	case need.Probe, need.Unregistered, need.InTable, need.MayBeForeign, need.Condition != nil && !isOn(need, wordsOf(member)):
 		return false
 	case !grant.Ordinary(account.Survey.Repo, reading, nil): // projects withhold credentials and streams on purpose
 		return false

@@ -79,12 +79,31 @@ func coversResources(role, other *rbac.Role) bool {
 // choose picks the candidate that should gain the rule, among those that cure the failure. A role
 // whose reach is the installer's choice serves where it is the main one, or the only one.
 func (d *Decision) choose(candidates []rbac.Holding) (rbac.Holding, bool) {
+	candidates = d.writers(candidates)
 	sure := keep(candidates, func(h rbac.Holding) bool { return d.Reach(h) == rbac.Yes })
 	open := keep(candidates, func(h rbac.Holding) bool { return d.Reach(h) == rbac.Unknown && !d.ClusterScoped })
 	if len(sure) == 0 || d.Scope == OtherNamespace && slices.Contains(open, mainHolding(candidates)) && !slices.ContainsFunc(sure, d.asInSource) {
 		return d.best(open)
 	}
 	return d.best(sure)
+}
+
+// writers narrows the holdings for a write that no refusal places: the project has chosen in which
+// roles that resource is written. Where none writes it, all are kept.
+func (r Request) writers(holdings []rbac.Holding) []rbac.Holding {
+	wanted := r.Required()
+	if r.Scope != Alongside || slices.ContainsFunc(wanted, func(p kube.Permission) bool { return slices.Contains(readVerbs, p.Verb) }) {
+		return holdings
+	}
+	writing := keep(holdings, func(h rbac.Holding) bool {
+		return slices.ContainsFunc(writeVerbs, func(verb string) bool {
+			return kube.Permission{Verb: verb, Group: wanted[0].Group, Resource: wanted[0].Resource}.In(h.Role.Rules)
+		})
+	})
+	if len(writing) == 0 {
+		return holdings
+	}
+	return writing
 }
 
 // asInSource reports whether a CSV's entry is the one in which `make bundle` would put the rule.

@@ -101,7 +101,7 @@ func (r Request) place(a *rbac.Account) rbac.Place {
 func (r Request) anchoredClusterWide(a *rbac.Account) bool {
 	if r.Anchor == (kube.Permission{}) {
 		general := keep(a.Holdings, func(h rbac.Holding) bool { return !h.Role.SinglePurpose() })
-		return len(general) > 0 && mainHolding(general).ClusterWide
+		return len(general) > 0 && mainHolding(r.writers(general)).ClusterWide
 	}
 	return r.Anchor.In(a.RulesOf(clusterWide))
 }

@@ -75,6 +75,8 @@ type Need struct {
 	FillsCache bool
 	// Tolerated is set where the code around the call tests for a refusal, or asks first whether it may make it.
 	Tolerated bool
+	// Unregistered is set where a cache is asked for a type that its scheme seems to lack. That fails with no request.
+	Unregistered bool
 	// Probe is set on an uncached read whose failure the code passes over.
 	Probe bool
 }
@@ -107,6 +109,7 @@ func Of(code *gocode.Code, folder string, arguments []string, known Known) (Resu
 		resolver: &resolver{scope: scope, known: known, groups: map[string]packageGroup{}, objectGroups: map[string][]string{}},
 	}
 	a.readManagers()
+	a.registered = a.readScheme()
 	for call := range scope.Calls(scope.Funcs()...) {
 		a.inTime(func() {
 			for _, read := range readers {
@@ -145,6 +148,7 @@ type analysis struct {
 	scope      *gocode.Scope
 	folder     string
 	cache      cacheOptions
+	registered []string // API groups
 	needs      []Need
 	unresolved []Unresolved
 	calls      map[gocode.Place]bool
@@ -189,6 +193,7 @@ func (a *analysis) add(at gocode.Value, r request, kinds ...kind) {
 			continue
 		}
 		need.Group, need.Resource, need.Tolerated = k.Group, k.Plural, a.expectsRefusal(stack, k.Plural)
+		need.Unregistered = r.onWatched && slices.Contains(r.verbs, "watch") && a.isUnregistered(k)
 		if r.subresource != "" {
 			need.Resource += "/" + r.subresource
 		}

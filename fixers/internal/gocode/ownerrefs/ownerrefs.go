@@ -4,6 +4,7 @@ package ownerrefs
 import (
 	"cmp"
 	"go/ast"
+	"go/types"
 	"slices"
 	"strings"
 
@@ -38,15 +39,20 @@ type Site struct {
 // IsDirect reports whether the owner's type is known where the reference is set, and not only in a caller.
 func (s Site) IsDirect() bool { return len(s.at.Stack()) == 1 }
 
-// MayBeSkipped reports whether the line serves owners of other kinds too, and its function tests
-// the dependent for nil. Some of those kinds may never have one.
+// MayBeSkipped reports whether the line serves owners of other kinds too, and its function or a
+// caller tests the dependent for nil. Some of those kinds may never have one.
 func (s Site) MayBeSkipped(all []Site) bool {
-	if !s.dependent.Exists() {
-		return false
+	isTested := func(v gocode.Value) bool {
+		source := v.Func().File.Source(v.Func().Node)
+		return v.Type() != nil && types.Identical(v.Type(), s.dependent.Type()) &&
+			(strings.Contains(source, v.Written()+" == nil") || strings.Contains(source, v.Written()+" != nil"))
 	}
-	source, name := s.at.Func().File.Source(s.at.Func().Node), s.dependent.Written()
-	return (strings.Contains(source, name+" == nil") || strings.Contains(source, name+" != nil")) &&
-		slices.ContainsFunc(all, func(other Site) bool { return other.at.Place() == s.at.Place() && other.Owner != s.Owner })
+	return s.dependent.Exists() && s.dependent.Type() != nil &&
+		slices.ContainsFunc(all, func(other Site) bool { return other.at.Place() == s.at.Place() && other.Owner != s.Owner }) &&
+		slices.ContainsFunc(s.at.Stack(), func(v gocode.Value) bool {
+			call, ok := v.Call()
+			return ok && slices.ContainsFunc(call.Args(0), isTested)
+		})
 }
 
 // Passes reports whether the place is the site's own, or that of one of its callers.
