@@ -53,13 +53,22 @@ func TestACopyThatATestMayCompareIsMergedAsItsSourceIs(t *testing.T) {
 	t.Parallel()
 	const report = `pages.web.example.com is forbidden: User "system:serviceaccount:website-operator-system:website-operator-controller-manager" ` +
 		`cannot list resource "pages" in API group "web.example.com" at the cluster scope`
-	for test, want := range map[string]string{`read("` + demoRole + `")`: `resources: ["pages", "websites"]`, "": `resources: ["pages"]`} {
-		p, err := fixers.Fix(t.Context(), fstest.MapFS(demoState(t).with("chart_test.go", test)), []string{report}, plan.Options{})
+	const websites = "  - apiGroups: [\"web.example.com\"]\n    resources: [\"websites\"]\n    verbs: [\"get\", \"list\", \"watch\"]\n"
+	tested := demoState(t).with("chart_test.go", `read("`+demoRole+`")`)
+	for name, c := range map[string]struct {
+		files state
+		want  string
+	}{
+		"a test":      {tested, `["pages", "websites"]`},
+		"no test":     {demoState(t), `["pages"]`},
+		"a condition": {tested.replacing(demoChart, websites, "  {{- if not .Values.off }}\n"+websites+"  {{- end }}\n"), `["pages"]`},
+	} {
+		p, err := fixers.Fix(t.Context(), fstest.MapFS(c.files), []string{report}, plan.Options{})
 		if err != nil {
 			t.Fatal(err)
 		}
-		if diff := p.Diff(); !p.Whole() || !strings.Contains(diff, "+    "+want) || strings.Contains(diff, `-    resources: ["websites"]`) != (test != "") {
-			t.Errorf("with the test %q, want %s in\n%s", test, want, diff)
+		if diff := p.Diff(); !p.Whole() || !strings.Contains(diff, "+    resources: "+c.want) || strings.Contains(diff, `-    resources: ["websites"]`) != (name == "a test") {
+			t.Errorf("%s: want %s in\n%s", name, c.want, diff)
 		}
 	}
 }

@@ -77,10 +77,11 @@ func (r Revision) Mirror(list *yamldoc.Node) []text.Edit {
 }
 
 // Follow replaces rules as the generator did, in a list that people keep as a copy of the role, rule
-// for rule, in an order or a style of their own.
+// for rule, in an order or a style of their own. A list with a rule under a condition is no such copy.
 func (r Revision) Follow(list *yamldoc.Node) ([]text.Edit, error) {
 	gone, written := notIn(r.after, r.before), rbac.ReadRules(list)
-	if len(gone) == 0 || len(notIn(r.before, written)) > 0 || len(notIn(written, r.before)) > 0 {
+	isOptional := func(item *yamldoc.Node) bool { return item.Block() != list.Block() }
+	if len(gone) == 0 || slices.ContainsFunc(list.Items(), isOptional) || len(notIn(r.before, written)) > 0 || len(notIn(written, r.before)) > 0 {
 		return nil, nil
 	}
 	var fresh yamldoc.List
