@@ -215,6 +215,16 @@ func TestAWriteGoesToTheRoleThatWritesItsResource(t *testing.T) {
 	if !strings.Contains(p.Diff(), "[carts], verbs: [get, create, update, delete]") || p.Findings[0].Grants[0].ClusterWide || !p.Whole() {
 		t.Errorf("got %+v\n%s", p.Findings, p.Diff())
 	}
+
+	// A Role's rule on a resource with no namespace has no effect.
+	home = strings.Replace(home, "shop.io], resources: [carts", `""], resources: [namespaces`, 1)
+	p, err = fixers.Audit(t.Context(), fstest.MapFS(shopManaging("c.Delete(ctx, &corev1.Namespace{})").with("deploy/operator.yaml", home+"---\n"+managerManifests)), []string{"calls"}, plan.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if !p.Whole() || !strings.HasPrefix(p.Findings[0].Copies[0].Note, "ClusterRole `shop` gains") {
+		t.Errorf("got %+v\n%s", p.Findings, p.Diff())
+	}
 }
 
 func TestACopyThatNamesItsBinaryIsNotTakenToRunTheMarkedOne(t *testing.T) {

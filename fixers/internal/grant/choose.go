@@ -88,11 +88,12 @@ func (d *Decision) choose(candidates []rbac.Holding) (rbac.Holding, bool) {
 	return d.best(sure)
 }
 
-// writers narrows the holdings for a write that no refusal places: the project has chosen in which
+// writers narrows the holdings for a write that nothing else places: the project has chosen in which
 // roles that resource is written. Where none writes it, all are kept.
 func (r Request) writers(holdings []rbac.Holding) []rbac.Holding {
 	wanted := r.Required()
-	if r.Scope != Alongside || slices.ContainsFunc(wanted, func(p kube.Permission) bool { return slices.Contains(readVerbs, p.Verb) }) {
+	isPlaced := r.Scope != Alongside || r.ClusterScoped || r.Anchor != kube.Permission{}
+	if isPlaced || slices.ContainsFunc(wanted, func(p kube.Permission) bool { return slices.Contains(readVerbs, p.Verb) }) {
 		return holdings
 	}
 	writing := keep(holdings, func(h rbac.Holding) bool {
