@@ -131,8 +131,8 @@ func (i *Install) Rendered() bool { return i.load().rendered }
 // RenderErr says why a chart or kustomization did not render.
 func (i *Install) RenderErr() error { return i.load().renderErr }
 
-// Builds is false where the install does not render, or one of a chart's templates fails with no
-// dependency missing that could explain it.
+// Builds is false where the install does not render, or a template fails in a chart with no
+// dependencies. Those are not fetched, and may define what the template lacks.
 func (i *Install) Builds() bool {
 	return i.RenderErr() == nil && (len(i.load().failed) == 0 || i.HasDependencies())
 }

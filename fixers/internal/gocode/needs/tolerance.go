@@ -33,9 +33,12 @@ func isProbe(call gocode.Value) bool {
 	}
 	name, _ := assignment.Lhs[len(assignment.Lhs)-1].(*ast.Ident)
 	failure, tested := f.Info().ObjectOf(name), false
+	if failure == nil {
+		return false
+	}
 	for node := range ast.Preorder(f.Node) {
 		use, _ := node.(*ast.Ident)
-		if use == nil || use.Pos() < assignment.End() || failure == nil || f.Info().Uses[use] != failure {
+		if use == nil || use.Pos() < assignment.End() || f.Info().Uses[use] != failure {
 			continue
 		}
 		parent := f.Around(use)[0]
