@@ -45,9 +45,10 @@ func ReadAhead(repo *install.Repo) (wait func()) {
 }
 
 func analyse(survey *copies.Survey) *analysis {
+	code := survey.Repo.Code() // each time, to wait for ReadAhead
 	return install.Shared(survey.Repo, func(repo *install.Repo) *analysis {
-		a := &analysis{code: repo.Code(), index: indexOf(repo), programs: map[invocation]*Program{}, ofAccount: map[*copies.Account][]*Program{}}
-		a.folders = repo.Code().Programs()
+		a := &analysis{code: code, index: indexOf(repo), programs: map[invocation]*Program{}, ofAccount: map[*copies.Account][]*Program{}}
+		a.folders = code.Programs()
 		a.namesAccounts = sync.OnceValue(func() bool {
 			return len(a.folders) > 0 && len(repo.Containing(tree.IsGoProgram, "ServiceAccountName")) > 0
 		})
