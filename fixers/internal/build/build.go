@@ -27,12 +27,18 @@ var (
 	variable   = regexp.MustCompile(`\$[({](\w+)[)}]|\$([A-Z]\w+)`)
 	computed   = regexp.MustCompile(`\$\(\w+ `) // by a command or one of make's functions
 	joinLines  = strings.NewReplacer("\\\r\n", " ", "\\\n", " ", "\r", "")
+	// asWords turns the arguments of a magefile's call into a command line.
+	asWords = strings.NewReplacer("\",\n", "\" ", "`,\n", " ", `", "`, " ", `",`, `"`, `")`, `" `, "`,", "", "`", "")
 )
 
 func isBuildFile(name string) bool {
 	base := strings.ToLower(path.Base(name))
-	named := slices.ContainsFunc([]string{"makefile", "taskfile", "magefile", "justfile"}, func(known string) bool { return strings.HasPrefix(base, known) })
+	named := slices.ContainsFunc([]string{"makefile", "taskfile", "justfile"}, func(known string) bool { return strings.HasPrefix(base, known) })
 	return (named || slices.Contains([]string{".mk", ".sh", ".go"}, path.Ext(base))) && !tree.IsTest(name)
+}
+
+func isMagefile(name string) bool {
+	return path.Ext(name) == ".go" && (strings.HasPrefix(path.Base(name), "magefile") || path.Base(path.Dir(name)) == "magefiles")
 }
 
 // Commands returns the commands that hold any of the needles, once their variables are replaced.
@@ -40,11 +46,13 @@ func Commands(files *tree.Tree, needles ...string) []Command {
 	var commands []Command
 	for _, script := range files.Containing(isBuildFile, needles...) {
 		content := files.Text(script)
-		directivesOnly := path.Ext(script) == ".go" && !strings.HasPrefix(path.Base(script), "magefile")
+		directivesOnly := path.Ext(script) == ".go" && !isMagefile(script)
 		if directivesOnly && !strings.Contains(content, "//go:generate") {
 			continue
 		}
-		content = joinLines.Replace(content)
+		if content = joinLines.Replace(content); isMagefile(script) {
+			content = asWords.Replace(content)
+		}
 		folder := folderOf(files, script)
 		values := valuesIn(content + "\n" + joinLines.Replace(files.Text(path.Join(folder, "Makefile"))))
 		for line := range strings.SplitSeq(content, "\n") {
@@ -64,9 +72,12 @@ func Commands(files *tree.Tree, needles ...string) []Command {
 	return commands
 }
 
-// folderOf takes scripts and included makefiles to run from their module's root.
+// folderOf takes scripts and included makefiles to run from their module's root. Mage runs above `magefiles`.
 func folderOf(files *tree.Tree, script string) string {
 	folder := path.Dir(script)
+	if path.Base(folder) == "magefiles" {
+		return path.Dir(folder)
+	}
 	for path.Ext(script) == ".sh" || path.Ext(script) == ".mk" {
 		if folder == "." || files.Exists(path.Join(folder, "go.mod")) {
 			break
