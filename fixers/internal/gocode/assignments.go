@@ -39,10 +39,10 @@ func (v Value) root() (*types.Var, []step) {
 	return v.code().rooted(v.Expr, v.info())
 }
 
-// Assignments lists all that the value's function writes to its variable, in the order of the source.
+// Assignments lists all that the value's function writes to its root variable, in the order of the source.
 func (v Value) Assignments() []Assignment {
 	var assignments []Assignment
-	for _, w := range v.Func().checked().writes[v.Variable()] {
+	for _, w := range v.Func().checked().writes[v.Root()] {
 		value := v.At(w.value).via(w.from, nil)
 		value.result = w.result
 		part := Value{path: v.code().join(w.steps, nil)}.Part()

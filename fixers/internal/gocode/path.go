@@ -126,6 +126,8 @@ func (c *Code) rooted(expr ast.Expr, info *types.Info) (*types.Var, []step) {
 		return c.rooted(expr.X, info)
 	case *ast.UnaryExpr:
 		return c.rooted(expr.X, info)
+	case *ast.TypeAssertExpr:
+		return c.rooted(expr.X, info)
 	case *ast.IndexExpr:
 		variable, steps := c.rooted(expr.X, info)
 		return variable, append(steps, indexStep(expr.Index, info))

@@ -124,7 +124,7 @@ func destructiveAfter(first gocode.Call) []gocode.Call {
 			continue
 		}
 		_, isPlain := call.Function().Expr.(*ast.Ident)
-		if (isPlain || clusterWord.MatchString(call.Written())) && first.Func().Leads(first.Expr, call.Expr) {
+		if (isPlain || clusterWord.MatchString(call.Written())) && first.Func().Leads(first.Expr, call.Expr) && !onlyAfterFailure(first, call.Value) {
 			found = append(found, call)
 		}
 	}

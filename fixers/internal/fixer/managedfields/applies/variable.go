@@ -35,7 +35,36 @@ func historyOf(use gocode.Value) history {
 			h.cleared = append(h.cleared, assignment.At)
 		}
 	}
+	h.cleared = append(h.cleared, clearedByAliases(use)...)
 	return h
+}
+
+// clearedByAliases finds where the field is cleared through another name for the object, as in a type switch.
+func clearedByAliases(use gocode.Value) []ast.Node {
+	var aliases []gocode.Value
+	for _, field := range use.Scope().FieldValues([]*gocode.Func{use.Func()}, "ManagedFields") {
+		aliases = append(aliases, field.Of)
+	}
+	for call := range use.Scope().Calls(use.Func()) {
+		if call.Callee.Name == "SetManagedFields" {
+			aliases = append(aliases, call.Receiver)
+		}
+	}
+	var cleared []ast.Node
+	for _, alias := range aliases {
+		if slices.ContainsFunc(alias.Assignments(), func(a gocode.Assignment) bool { return isSameObject(a.Value, use) }) {
+			cleared = append(cleared, alias.Expr)
+		}
+	}
+	return cleared
+}
+
+func isSameObject(v, use gocode.Value) bool {
+	if call, ok := v.Call(); ok && call.Callee.Name == "Accessor" {
+		v = call.Arg(0)
+	}
+	_, copies := v.Expr.(*ast.StarExpr)
+	return !copies && v.Variable() == use.Variable()
 }
 
 // reaches reports whether what a node puts into the variable may get to the use. A clearing on any
@@ -106,7 +135,7 @@ func fills(call gocode.Call, use gocode.Value) bool {
 	return !options.In("k8s.io/apimachinery") || !strings.HasSuffix(options.Name, "Options") // client-go's calls end so
 }
 
-// onlyAfterFailure reports whether the use lies on a path where the call failed, and so left its
+// onlyAfterFailure reports whether the use lies on a path where the call failed. A read has then left its
 // object as it was.
 func onlyAfterFailure(call gocode.Call, use gocode.Value) bool {
 	hold, fail := use.Tests()
@@ -129,6 +158,21 @@ func tests(condition gocode.Value, call gocode.Call, comparison token.Token) boo
 	if check, _ := condition.Call(); comparison == token.NEQ && (check.Callee.Name == "IsNotFound" || check.Callee.Name == "IsAlreadyExists") {
 		tested = check.Arg(0)
 	}
-	sources := tested.Sources()
-	return len(sources) == 1 && sources[0].Expr == call.Expr
+	return isErrorOf(tested, call)
+}
+
+// isErrorOf reports whether a variable holds what the call returned, on every way from the call.
+func isErrorOf(tested gocode.Value, call gocode.Call) bool {
+	if tested.Variable() == nil {
+		return false
+	}
+	f, given := call.Func(), false
+	for _, assignment := range tested.Assignments() {
+		if assignment.Value.Expr == call.Expr {
+			given = f.Leads(assignment.At, tested.Expr)
+		} else if f.Leads(call.Expr, assignment.At) && f.Leads(assignment.At, tested.Expr) {
+			return false
+		}
+	}
+	return given
 }
