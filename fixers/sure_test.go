@@ -131,34 +131,63 @@ func TestAPlainAuditOfAManagerReportsOnlyWhatLeavesItWorking(t *testing.T) {
 		with("rbac/operator.yaml", strings.Replace(managerManifests, "kind: Deployment", "kind: Template", 1))
 	makesPods := strings.Replace(managerManifests, "configmaps, nodes", "configmaps, nodes, pods", 1)
 	onlyMode := shopManaging("c.Create(ctx, &corev1.Pod{})\nmgr.GetAPIReader().List(ctx, &corev1.ServiceList{})").with("deploy/operator.yaml", makesPods)
+	parsing := func(statements, flag string) state {
+		return shopManaging(`flag.Bool("on", false, "")`+"\n"+statements+"\nflag.Parse()\n"+event).
+			replacing("main.go", "import (", "import (\n\"flag\"\n\"example.com/fleet\"\n\"sigs.k8s.io/controller-runtime/pkg/log/zap\"").
+			replacing("deploy/operator.yaml", `shop:1"`, `shop:1", args: [`+flag+`]`)
+	}
+	copying := func(folder string) state {
+		return shopManaging(event).with("Dockerfile", "FROM golang AS builder\nCOPY "+folder+" "+folder+"\nRUN go build -o shop .\nFROM scratch\nENTRYPOINT [\"/shop\"]\n")
+	}
+	watchingShips := shopManaging("ctrl.NewControllerManagedBy(mgr).For(&fleet.Ship{})\n"+event).replacing("main.go", "import (", "import (\nfleet \"example.com/armada/api/v1\"")
+	noneOfItsOwn := shopManaging(carts).moving("deploy/shops", "crds/shops").with("deploy/kustomization.yaml", "resources: [operator.yaml]\n")
+	namedOnly := shopManaging("c.Get(ctx, key, &corev1.Pod{})").with("deploy/operator.yaml", managerManifests+"- {apiGroups: [\"\"], resources: [pods], resourceNames: [till], verbs: [get]}\n")
+	making := func(options string) state {
+		return shopManaging("own, _ := client.New(nil, "+options+")\nown.Get(ctx, key, &corev1.Pod{})\nreport(err)").
+			with("deploy/operator.yaml", managerManifests+"- {apiGroups: [\"\"], resources: [pods], verbs: [get]}\n")
+	}
 	harness := "package harness\n\nimport \"testing\"\n\nfunc Run(t *testing.T) {}\n"
 	for name, c := range map[string]struct {
 		files              state
 		audit, sure, alone string
 	}{
-		"events in any namespace":  {shopManaging(event), "calls", "events", "events"},
-		"events in one namespace":  {shopManaging(event).replacing("main.go", "Options{}", "Options{Namespace: watched}"), "calls", "", ""},
-		"events on its own pod":    {shopManaging(strings.Replace(event, "(shop,", "(&corev1.Pod{},", 1)), "calls", "", ""},
-		"a kind with its CRD":      {listing(", carts.yaml").moving("crds/", "deploy/"), "calls", "carts", "carts"},
-		"a kind with no CRD there": {listing(""), "calls", "", "carts"},
-		"beside a sibling":         {sibling, "calls", "", "events"},
-		"in its only mode":         {onlyMode, "calls", "services", "services"},
-		"beside a lesser mode":     {onlyMode.with("lesser/operator.yaml", managerManifests), "calls", "", "pods services"},
-		"it does not build":        {shopManaging(event).with("deploy/kustomization.yaml", "resources: [operator.yaml, gone]\n"), "calls", "", "events"},
-		"made in its namespace":    {atHome(list + create), "calls", "", "configmaps"},
-		"read in its namespace":    {atHome(list), "calls", "configmaps", "configmaps"},
-		"a copy that is not read":  {shopManaging(event).with("infra/main.tf", unreadCopy), "calls", "", "events"},
-		"it never leads":           {shopManaging(event).replacing("main.go", "Options{}", "Options{LeaderElection: true}").replacing("deploy/operator.yaml", "[get, create, update]", "[get]"), "calls", "", "events leases"},
-		"it leads":                 {shopManaging(event).replacing("main.go", "Options{}", "Options{LeaderElection: true}"), "calls", "events", "events"},
-		"a chart":                  {chart(""), "calls", "events", "events"},
-		"a chart that fails":       {chart(`{{ include "lost" . }}`), "calls", "", "events"},
-		"a status":                 {status("subresources: {status: {}}"), "calls", "shops/status", "shops/status"},
-		"a status with no CRD's":   {status(""), "calls", "", "shops/status"},
-		"a kind in the scheme":     {registering("v1.AddToScheme"), "calls", "carts", "carts"},
-		"a kind in no scheme":      {registering("corev1.AddToScheme"), "calls", "", "carts"},
-		"a scheme of a builder":    {registering("corev1.AddToScheme(s)\nall.AddToScheme"), "calls", "carts", "carts"},
-		"in a folder":              {shopManaging(event).moving("deploy/", "checks/deploy/"), "calls", "events", "events"},
-		"in a harness":             {shopManaging(event).moving("deploy/", "checks/deploy/").with("checks/harness/run.go", harness), "calls", "", ""},
+		"events in any namespace":    {shopManaging(event), "calls", "events", "events"},
+		"events in one namespace":    {shopManaging(event).replacing("main.go", "Options{}", "Options{Namespace: watched}"), "calls", "", ""},
+		"events on its own pod":      {shopManaging(strings.Replace(event, "(shop,", "(&corev1.Pod{},", 1)), "calls", "", ""},
+		"a kind with its CRD":        {listing(", carts.yaml").moving("crds/", "deploy/"), "calls", "carts", "carts"},
+		"a kind with no CRD there":   {listing(""), "calls", "", "carts"},
+		"beside a sibling":           {sibling, "calls", "", "events"},
+		"in its only mode":           {onlyMode, "calls", "services", "services"},
+		"beside a lesser mode":       {onlyMode.with("lesser/operator.yaml", managerManifests), "calls", "", "pods services"},
+		"it does not build":          {shopManaging(event).with("deploy/kustomization.yaml", "resources: [operator.yaml, gone]\n"), "calls", "", "events"},
+		"made in its namespace":      {atHome(list + create), "calls", "", "configmaps"},
+		"read in its namespace":      {atHome(list), "calls", "configmaps", "configmaps"},
+		"a copy that is not read":    {shopManaging(event).with("infra/main.tf", unreadCopy), "calls", "", "events"},
+		"it never leads":             {shopManaging(event).replacing("main.go", "Options{}", "Options{LeaderElection: true}").replacing("deploy/operator.yaml", "[get, create, update]", "[get]"), "calls", "", "events leases"},
+		"it leads":                   {shopManaging(event).replacing("main.go", "Options{}", "Options{LeaderElection: true}"), "calls", "events", "events"},
+		"a chart":                    {chart(""), "calls", "events", "events"},
+		"a chart that fails":         {chart(`{{ include "lost" . }}`), "calls", "", "events"},
+		"a status":                   {status("subresources: {status: {}}"), "calls", "shops/status", "shops/status"},
+		"a status with no CRD's":     {status(""), "calls", "", "shops/status"},
+		"a kind in the scheme":       {registering("v1.AddToScheme"), "calls", "carts", "carts"},
+		"a kind in no scheme":        {registering("corev1.AddToScheme"), "calls", "", "carts"},
+		"a scheme of a builder":      {registering("corev1.AddToScheme(s)\nall.AddToScheme"), "calls", "carts", "carts"},
+		"a flag that it defines":     {parsing("", "--on=true"), "calls", "events", "events"},
+		"a flag that it rejects":     {parsing("new(zap.Options).BindFlags(flag.CommandLine)", "--off=true"), "calls", "", "events"},
+		"a flag of zap's":            {parsing("", "--zap-devel"), "calls", "events", "events"},
+		"a flag of a library's":      {parsing("fleet.Bind(flag.CommandLine)", "--off"), "calls", "events", "events"},
+		"an image that builds":       {copying("api/"), "calls", "events", "events"},
+		"an image with vendor":       {copying("vendor/"), "calls", "events", "events"},
+		"an image that does not":     {copying("internal/"), "calls", "", "events"},
+		"an unknown kind, barred":    {watchingShips, "calls", "", "events"},
+		"an unknown kind, granted":   {watchingShips.replacing("deploy/operator.yaml", "shops, ", "shops, ships, "), "calls", "events", "events"},
+		"CRDs from elsewhere":        {noneOfItsOwn, "calls", "carts", "carts"},
+		"no CRD and no own rule":     {noneOfItsOwn.replacing("deploy/operator.yaml", "[shop.io], resources: [shops, shops/status]", "[apps], resources: [deployments]").replacing("deploy/operator.yaml", "[shop.io]", "[apps]"), "calls", "", "carts"},
+		"held only by name":          {namedOnly, "calls", "", "pods"},
+		"a client with a cache":      {making("client.Options{Cache: &client.CacheOptions{Reader: mgr.GetCache()}}"), "calls", "pods", "pods"},
+		"a client that may have one": {making("unseen()"), "calls", "", "pods"},
+		"in a folder":                {shopManaging(event).moving("deploy/", "checks/deploy/"), "calls", "events", "events"},
+		"in a harness":               {shopManaging(event).moving("deploy/", "checks/deploy/").with("checks/harness/run.go", harness), "calls", "", ""},
 
 		"a reference":            {shopManaging(blocking + create), "finalizers", mended, mended},
 		"by a helper":            {shopManaging("own(settings)\n" + create), "finalizers", mended, mended},
@@ -243,5 +272,55 @@ func TestACopyThatNamesItsBinaryIsNotTakenToRunTheMarkedOne(t *testing.T) {
 	}
 	if diff := p.Diff(); !strings.Contains(diff, "deploy/role.yaml") || strings.Contains(diff, "till/operator.yaml") {
 		t.Errorf("got\n%s", diff)
+	}
+}
+
+// shopBehindItsMarkers returns an operator whose markers give the further rules, and whose chart and plain manifests lack them.
+func shopBehindItsMarkers(statements string, further ...string) state {
+	markers, rules := "// +kubebuilder:rbac:groups=shop.io,resources=shops;shops/status,verbs=get;list;watch;update\n", ""
+	for _, rule := range further {
+		parts := strings.Fields(rule)
+		markers += "// +kubebuilder:rbac:groups=" + parts[0] + ",resources=" + parts[1] + ",verbs=" + parts[2] + "\n"
+		rules += "- {apiGroups: [" + parts[0] + "], resources: [" + parts[1] + "], verbs: [" + parts[2] + "]}\n"
+	}
+	manifests := managerManifests + "- {apiGroups: [rbac.authorization.k8s.io], resources: [roles], verbs: [create]}\n"
+	role := strings.LastIndex(manifests, "apiVersion: rbac")
+	return shopManaging(statements).replacing("main.go", "func own", markers+"\nfunc own").replacing("main.go", "import (", "import (\nrbacv1 \"k8s.io/api/rbac/v1\"").
+		with("Makefile", "manifests:\n\tcontroller-gen rbac:roleName=shop paths=./... output:rbac:dir=deploy\n").
+		with("deploy/operator.yaml", strings.TrimSuffix(manifests[:role], "---\n")).with("deploy/role.yaml", manifests[role:]+rules).
+		with("deploy/kustomization.yaml", "resources: [operator.yaml, role.yaml]\n").with("plain/operator.yaml", manifests).
+		with("chart/Chart.yaml", "{apiVersion: v2, name: shop, version: 1.0.0}").with("chart/templates/operator.yaml", manifests)
+}
+
+func TestAChartThatFellBehindItsMarkers(t *testing.T) {
+	t.Parallel()
+	const (
+		deleting   = "c.Delete(ctx, settings)\n"
+		delegating = `c.Create(ctx, &rbacv1.Role{Rules: []rbacv1.PolicyRule{{APIGroups: []string{""}, Resources: []string{"pods"}, Verbs: []string{"get"}}}})`
+		rule       = `"" configmaps delete`
+	)
+	for name, c := range map[string]struct {
+		files state
+		want  string
+	}{
+		"is mended with the other copies":   {shopBehindItsMarkers(deleting, rule), "chart/templates/operator.yaml plain/operator.yaml"},
+		"may not grant what they give":      {shopBehindItsMarkers(deleting+delegating, rule, `"" pods get`), ""},
+		"may not escalate, as they may":     {shopBehindItsMarkers(deleting+delegating, rule, "rbac.authorization.k8s.io roles escalate"), ""},
+		"writes a role that none may write": {shopBehindItsMarkers(deleting+delegating, rule), "chart/templates/operator.yaml plain/operator.yaml"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			p, err := fixers.Audit(t.Context(), fstest.MapFS(c.files), []string{"calls"}, plan.Options{Hints: plan.Hints{Sure: true}})
+			if err != nil {
+				t.Fatal(err)
+			}
+			var changed []string
+			for _, change := range p.Changes {
+				changed = append(changed, change.Path)
+			}
+			if got := strings.Join(changed, " "); got != c.want {
+				t.Errorf("it changes %q, want %q", got, c.want)
+			}
+		})
 	}
 }

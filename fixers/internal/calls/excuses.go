@@ -122,9 +122,12 @@ func isLeftOut(account *copies.Account, member *rbac.Account, need needs.Need) b
 	if !account.Any(func(other *rbac.Account) bool { return Meets(other.RulesInAnyMode(), need) }) {
 		return member.Install().IsExample() && account.Any(func(other *rbac.Account) bool { return isWhole(other) && !other.Install().IsExample() })
 	}
-	inGroup := slices.ContainsFunc(rbac.Resources(member.RulesInAnyMode()), func(p kube.Permission) bool { return p.Group == need.Group })
-	otherPlatform := !inGroup && kube.IsAddOnGroup(need.Group) && !slices.Contains(account.Survey.Repo.OwnGroups(), need.Group)
+	otherPlatform := !hasRuleOnGroup(member, need.Group) && kube.IsAddOnGroup(need.Group) && !slices.Contains(account.Survey.Repo.OwnGroups(), need.Group)
 	return otherPlatform || member.Install().IsExample()
+}
+
+func hasRuleOnGroup(member *rbac.Account, group string) bool {
+	return slices.ContainsFunc(rbac.Resources(member.RulesInAnyMode()), func(p kube.Permission) bool { return p.Group == group })
 }
 
 func holding(need needs.Need) func(*copies.Account) bool {

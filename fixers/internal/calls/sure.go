@@ -30,10 +30,25 @@ func SureGaps(account *copies.Account) []Gap {
 		}
 		return sure
 	})
-	return slices.DeleteFunc(gaps, func(gap Gap) bool {
+	gaps = slices.DeleteFunc(gaps, func(gap Gap) bool {
 		// A doubted copy raises no gap, and gets the rule along with the others.
-		gap.Lacking = slices.DeleteFunc(slices.Clone(gap.Lacking), func(member *rbac.Account) bool { return doubted[member] })
-		return len(gap.Lacking) == 0 || slices.Contains(futile, gap.Permission) || wouldBeUndone(account, gap)
+		raised := slices.ContainsFunc(gap.Lacking, func(member *rbac.Account) bool { return !doubted[member] })
+		return !raised || slices.Contains(futile, gap.Permission) || wouldBeUndone(account, gap)
+	})
+	for i, gap := range gaps {
+		for _, member := range account.Copies {
+			if !slices.Contains(gap.Lacking, member) && followsMarkers(account, member, gap) {
+				gaps[i].Lacking = append(gaps[i].Lacking, member)
+			}
+		}
+	}
+	return gaps
+}
+
+// followsMarkers is true of a copy that lacks what the markers give, and raises no gap only since nobody may install it.
+func followsMarkers(account *copies.Account, member *rbac.Account, gap Gap) bool {
+	return markersGive(account, gap.Need) && slices.ContainsFunc(unmet(account, member), func(need needs.Need) bool {
+		return need.Permission == gap.Permission && isCredible(account, member, need)
 	})
 }
 
@@ -104,6 +119,11 @@ func wouldBeUndone(account *copies.Account, gap Gap) bool {
 }
 
 func isSure(account *copies.Account, member *rbac.Account, need needs.Need) bool {
+	return isCredible(account, member, need) && (!isKnown(account, need) || hasFallenBehind(account, member, need))
+}
+
+// isCredible is true where the copy would make the request if it ran, and nothing shows that it is refused on purpose.
+func isCredible(account *copies.Account, member *rbac.Account, need needs.Need) bool {
 	reading := kube.Permission{Verb: "get", Group: need.Group, Resource: need.Resource}
 	switch {
 	case isMarked(account, member, need): // the next build brings it, as the audit `drift` says
@@ -126,7 +146,7 @@ func isSure(account *copies.Account, member *rbac.Account, need needs.Need) bool
 		return false
 	case member.Install().IsExample() || len(account.Survey.Repo.Containing(isJsonnet, "verbs", "Verbs")) > 0: // its source may not be read
 		return false
-	case isNewPower(account, member, need), isCommentedOut(member, need), hasSibling(account, member):
+	case isNewPower(account, member, need), isCommentedOut(member, need), holdsOnlyByName(member, need), hasSibling(account, member):
 		return false
 	case need.Verb == "deletecollection" && !hasFallenBehind(account, member, need): // it has never run, and deletes all that its selector matches
 		return false
@@ -139,15 +159,17 @@ func isSure(account *copies.Account, member *rbac.Account, need needs.Need) bool
 	case (need.InHelper || need.MayBeUncached) && rbac.Names(member.Rules(), need.Permission): // the verbs that it has may be the right ones
 		return false
 	}
-	return !isKnown(account, need) || hasFallenBehind(account, member, need)
+	return true
 }
 
 // hasFallenBehind is true of the only chart of an account, where the markers give the need. A chart is made to be installed.
 func hasFallenBehind(account *copies.Account, member *rbac.Account, need needs.Need) bool {
-	giving := func(test func(*rbac.Account) bool) bool {
-		return account.Any(func(other *rbac.Account) bool { return test(other) && serves(account, other, need) })
-	}
-	return member.Install().HasValues && giving(copies.HoldsGenerated) && !giving(func(other *rbac.Account) bool { return other.Install().HasValues })
+	return member.Install().HasValues && markersGive(account, need) &&
+		!account.Any(func(other *rbac.Account) bool { return other.Install().HasValues && serves(account, other, need) })
+}
+
+func markersGive(account *copies.Account, need needs.Need) bool {
+	return account.Any(func(other *rbac.Account) bool { return copies.HoldsGenerated(other) && serves(account, other, need) })
 }
 
 // isNewPower is true of a sensitive write, which a project may leave to each installer. The markers
@@ -176,6 +198,12 @@ func hasSibling(account *copies.Account, member *rbac.Account) bool {
 func isCommentedOut(member *rbac.Account, need needs.Need) bool {
 	item := regexp.MustCompile(`(?m)^\s*#[\s#]*(- |resources:)[^#\n]*\b` + regexp.QuoteMeta(need.Resource) + `["',\]\s]`)
 	return slices.ContainsFunc(member.Holdings, func(h rbac.Holding) bool { return item.MatchString(member.Install().Repo.Text(h.Role.Path())) })
+}
+
+// holdsOnlyByName is true where the copy keeps to named objects of the resource, and the rule would be for all.
+func holdsOnlyByName(member *rbac.Account, need needs.Need) bool {
+	held := slices.DeleteFunc(kube.Permissions(member.Rules()...), func(p kube.Permission) bool { return p.Target() != need.Target() })
+	return len(held) > 0 && !slices.ContainsFunc(held, func(p kube.Permission) bool { return p.Name == "" })
 }
 
 func isMarked(account *copies.Account, member *rbac.Account, need needs.Need) bool {

@@ -2,6 +2,7 @@ package image
 
 import (
 	"encoding/json"
+	"maps"
 	"os"
 	"path"
 	"regexp"
@@ -87,6 +88,14 @@ func (d *Dockerfile) Target(name string) *Dockerfile {
 		return d.stages[name]
 	}
 	return d
+}
+
+// Stages lists the stages that have a name. A nil Dockerfile has none.
+func (d *Dockerfile) Stages() []*Dockerfile {
+	if d == nil {
+		return nil
+	}
+	return slices.Collect(maps.Values(d.stages))
 }
 
 func expand(args string, variables map[string]string) string {

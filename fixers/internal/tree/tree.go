@@ -25,6 +25,9 @@ var ErrTooManyFiles = fmt.Errorf("the repository holds more than %d files", MaxF
 // foreign names the folders that hold other projects' files or tools' state.
 var foreign = []string{".git", "vendor", "node_modules", "third_party", ".terraform", ".venv"}
 
+// IsForeign reports whether a folder of that name is left out of every Tree.
+func IsForeign(folder string) bool { return slices.Contains(foreign, folder) }
+
 // A Tree is the repository with some edits made. It never changes: With returns another.
 type Tree struct {
 	*store
@@ -43,7 +46,7 @@ func Open(ctx context.Context, files fs.FS) (*Tree, error) {
 			return err
 		case err != nil:
 			s.Skip(name, "It could not be listed: "+text.Code(err.Error())+".")
-		case entry.IsDir() && slices.Contains(foreign, entry.Name()):
+		case entry.IsDir() && IsForeign(entry.Name()):
 			return fs.SkipDir
 		case entry.Type()&fs.ModeSymlink != 0:
 			links = append(links, name)

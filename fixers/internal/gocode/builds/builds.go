@@ -3,6 +3,7 @@ package builds
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -191,6 +192,29 @@ func (x *Index) project() string {
 // CommandLine returns the words that a container starts with, its Dockerfile's included.
 func (x *Index) CommandLine(reference string, command, arguments []string) []string {
 	return commandOf(x.builder(reference, command), command, arguments)
+}
+
+// CopiesMissingFolder reports whether the stage that compiles an image's program copies a folder
+// that the repository has nowhere.
+func (x *Index) CopiesMissingFolder(reference string, command []string) bool {
+	file := x.builder(reference, command)
+	for _, stage := range file.Stages() {
+		if !slices.ContainsFunc(stage.All("RUN"), func(step image.Instruction) bool { return goBuild.MatchString(step.Args) }) {
+			continue
+		}
+		for _, step := range stage.All("COPY") {
+			if found := copiedFolder.FindStringSubmatch(step.Args); found != nil && !x.mayHaveFolder(found[1]) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+var copiedFolder = regexp.MustCompile(`^(\w[\w-]*)/ `)
+
+func (x *Index) mayHaveFolder(name string) bool {
+	return tree.IsForeign(name) || slices.ContainsFunc(x.files.Paths(), func(file string) bool { return tree.HasFolder(file, name) })
 }
 
 func (x *Index) builder(reference string, command []string) *image.Dockerfile {

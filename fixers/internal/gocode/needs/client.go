@@ -165,7 +165,7 @@ func (a *analysis) addRead(called reading, from origin, read request) {
 			direct.condition = &gocode.Condition{Place: called.Place(), Written: "the reader has no cache"}
 		}
 		if throughCache {
-			cached.mayBeUncached = from.assumed && len(a.scope.Mentioning("client.New(", "client.NewWithWatch(")) > 0
+			cached.mayBeUncached = from.direct || from.assumed && len(a.scope.Mentioning("client.New(", "client.NewWithWatch(")) > 0
 			a.add(called.Value, cached, k)
 		}
 		if !throughCache || from.direct {

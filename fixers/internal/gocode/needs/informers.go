@@ -27,7 +27,7 @@ func (a *analysis) readInformer(call gocode.Call) bool {
 		for _, called := range perCall(call, func(c gocode.Call) []kind { return a.kindsOfGVR(c.Arg(1)) }) {
 			a.add(called.Value, informing, called.kinds...)
 		}
-	case strings.Contains(library, "/informers/") && newInformer.MatchString(name):
+	case strings.Contains(library, "/informers/") && newInformer.MatchString(name) && len(call.Callees()) == 0:
 		if !isForeign(call.Arg(0), 0) {
 			a.add(call.Value, informing, a.ofType(gocode.Name{Package: library, Name: newInformer.FindStringSubmatch(name)[1]}))
 		}

@@ -69,7 +69,8 @@ type Need struct {
 	InTable bool
 	// MayBeForeign is set where the client may be for another cluster, or act as another user.
 	MayBeForeign bool
-	// MayBeUncached is set where a read's client is only assumed to be the manager's, and the program makes another.
+	// MayBeUncached is set where a read's client may be a direct one: it is seen to be on some path, or it
+	// is only assumed to be the manager's and the program makes another.
 	MayBeUncached bool
 	// FillsCache is set on the list with which a cache starts. If that is refused, its readers wait for ever.
 	FillsCache bool
@@ -87,6 +88,8 @@ type Unresolved struct {
 	Verbs []string
 	// Kind is set where only the group is not certain. It may be a kind or a resource's name.
 	Kind string
+	// AlwaysWatched is set where a controller watches the kind, with no switch in the way.
+	AlwaysWatched bool
 }
 
 // A Result is all that was found in one program, in the order of files and lines.
@@ -189,7 +192,8 @@ func (a *analysis) add(at gocode.Value, r request, kinds ...kind) {
 	}
 	for _, k := range kinds {
 		if !k.certain || r.subresource == gocode.Hole {
-			a.unresolved = append(a.unresolved, Unresolved{Place: place, Verbs: r.verbs, Kind: cmp.Or(k.Kind, k.Plural)})
+			always := r.reason == Watch && need.Condition == nil && !need.InTable
+			a.unresolved = append(a.unresolved, Unresolved{Place: place, Verbs: r.verbs, Kind: cmp.Or(k.Kind, k.Plural), AlwaysWatched: always})
 			continue
 		}
 		need.Group, need.Resource, need.Tolerated = k.Group, k.Plural, a.expectsRefusal(stack, k.Plural)

@@ -74,8 +74,9 @@ func (a *analysis) addOrigins(o *origin, client gocode.Value, depth int) {
 		case name == "GetAPIReader":
 			o.direct, o.local = true, true
 		case inClient && (name == "New" || name == "NewWithWatch"):
-			readsCache := len(assigned(call.Arg(1).Field("Cache", "Reader"))) > 0
-			o.manager, o.direct = o.manager || readsCache, o.direct || !readsCache
+			reader := call.Arg(1).Field("Cache", "Reader")
+			o.manager = o.manager || len(assigned(reader)) > 0
+			o.direct = o.direct || len(assigned(reader)) == 0 || slices.ContainsFunc(reader.Sources(), mayBeUnset)
 			o.local = o.local || isLocal(call.Arg(0))
 		case call.Receiver.Exists() && (name == "Status" || name == "SubResource"):
 			a.addOrigins(o, call.Holder(), depth+1)
@@ -86,6 +87,9 @@ func (a *analysis) addOrigins(o *origin, client gocode.Value, depth int) {
 		}
 	}
 }
+
+// mayBeUnset is also true of a field of options that could not be followed.
+func mayBeUnset(v gocode.Value) bool { return v.IsUnset() || v.IsLost() || len(v.Part()) > 0 }
 
 // addWrapped follows a type of the repository's to the clients that it holds.
 func (a *analysis) addWrapped(o *origin, wrapper gocode.Value, depth int) {
