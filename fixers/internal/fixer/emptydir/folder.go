@@ -1,12 +1,15 @@
 package emptydir
 
 import (
+	"cmp"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/fixperms/fixperms/fixers/internal/fixer"
 	"github.com/fixperms/fixperms/fixers/internal/image"
+	"github.com/fixperms/fixperms/fixers/internal/install"
 	"github.com/fixperms/fixperms/fixers/internal/pods"
 	"github.com/fixperms/fixperms/fixers/internal/text"
 	"github.com/fixperms/fixperms/fixers/internal/tree"
@@ -79,6 +82,10 @@ func (w write) objection(env fixer.Env, c *pods.Container, file *image.Dockerfil
 		if program := c.Node.Get("command").Strings(); len(program) > 0 && tree.Inside(program[0], folder) {
 			return "An emptyDir at " + at + " would hide " + text.Code(program[0]) + ", which the container runs.", elsewhere
 		}
+		if policy := forbiddingPolicy(c.Pod.Install); policy != nil {
+			return "The policy at " + text.Place(policy.Path, policy.Line()) + " allows no emptyDir, so a cluster that enforces it would reject the pod.",
+				"If the pod may have one, add `emptyDir` to that policy's `volumes`, and run again."
+		}
 	}
 	if env.Hints.Path != "" || scratch.MatchString(folder) || c != nil && (folder == temporaryFolder(c) || folder == javaFolder(c, file)) {
 		return "", ""
@@ -90,4 +97,16 @@ func (w write) objection(env fixer.Env, c *pods.Container, file *image.Dockerfil
 		return "", ""
 	}
 	return "The write goes to " + text.Code(w.path) + ". The folder " + at + " is part of the image and no usual place for temporary files, so an emptyDir would hide whatever the image holds there.", confirm + "make " + redirect
+}
+
+// forbiddingPolicy returns an SCC or a PodSecurityPolicy of the install, where each of them lists other volumes than emptyDir.
+func forbiddingPolicy(in *install.Install) *install.Object {
+	policies := in.Objects("SecurityContextConstraints", "PodSecurityPolicy")
+	if len(policies) == 0 || slices.ContainsFunc(policies, func(policy *install.Object) bool {
+		volumes := cmp.Or(policy.Node().Get("volumes"), policy.Node().Get("spec", "volumes")).Strings()
+		return len(volumes) == 0 || slices.Contains(volumes, "emptyDir") || slices.Contains(volumes, "*")
+	}) {
+		return nil
+	}
+	return policies[0]
 }
