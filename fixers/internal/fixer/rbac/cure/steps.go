@@ -120,7 +120,7 @@ func (c *cure) extendRole(step *fixer.Step, v grant.Verdict, revisions []edit.Re
 		extendGoRole(step, v, rules)
 		return
 	}
-	for _, list := range v.Role.Lists() {
+	for _, list := range listsFor(v) {
 		if c.servesOthers(v.Role, list) {
 			continue
 		}
@@ -147,6 +147,19 @@ func (c *cure) extendRole(step *fixer.Step, v grant.Verdict, revisions []edit.Re
 	if sources := v.Role.Sources(); len(step.Options) == 0 && len(sources) > 0 && sources[0].Get("rules") == nil {
 		step.Offer(sources[0].Add(yamldoc.Field{Key: "rules", Value: markers.RulesValue(rules)}))
 	}
+}
+
+// listsFor puts first those of a role's lists that have a rule on the resource, so that the further verb goes where the others go.
+func listsFor(v grant.Verdict) []*yamldoc.Node {
+	var like, others []*yamldoc.Node
+	for _, list := range v.Role.Lists() {
+		if len(v.Missing) > 0 && rbac.Names(rbac.ReadRules(list), v.Missing[0]) {
+			like = append(like, list)
+		} else {
+			others = append(others, list)
+		}
+	}
+	return append(like, others...)
 }
 
 // blocksOf lists where in a template's list a rule may go: outside every condition, or under one
