@@ -6,6 +6,7 @@ import (
 	"testing/fstest"
 
 	"github.com/fixperms/fixperms/fixers"
+	"github.com/fixperms/fixperms/fixers/internal/scenario"
 	"github.com/fixperms/fixperms/fixers/plan"
 )
 
@@ -303,9 +304,11 @@ func TestAChartThatFellBehindItsMarkers(t *testing.T) {
 		files state
 		want  string
 	}{
-		"is mended with the other copies":   {shopBehindItsMarkers(deleting, rule), "chart/templates/operator.yaml plain/operator.yaml"},
-		"may not grant what they give":      {shopBehindItsMarkers(deleting+delegating, rule, `"" pods get`), ""},
-		"may not escalate, as they may":     {shopBehindItsMarkers(deleting+delegating, rule, "rbac.authorization.k8s.io roles escalate"), ""},
+		"is mended with the other copies": {shopBehindItsMarkers(deleting, rule), "chart/templates/operator.yaml plain/operator.yaml"},
+		"may not grant what they give":    {shopBehindItsMarkers(deleting+delegating, rule, `"" pods get`), ""},
+		"may not escalate, as they may":   {shopBehindItsMarkers(deleting+delegating, rule, "rbac.authorization.k8s.io roles escalate"), ""},
+		"is mended with a copy that lacks more": {shopBehindItsMarkers(deleting+"c.Update(ctx, settings)", rule, `"" configmaps update`).
+			replacing("chart/templates/operator.yaml", "watch, create]", "watch, create, update]"), "chart/templates/operator.yaml plain/operator.yaml"},
 		"writes a role that none may write": {shopBehindItsMarkers(deleting+delegating, rule), "chart/templates/operator.yaml plain/operator.yaml"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -320,6 +323,10 @@ func TestAChartThatFellBehindItsMarkers(t *testing.T) {
 			}
 			if got := strings.Join(changed, " "); got != c.want {
 				t.Errorf("it changes %q, want %q", got, c.want)
+			}
+			if left, err := fixers.Audit(t.Context(), scenario.Apply(fstest.MapFS(c.files), p), []string{"calls"}, plan.Options{}); err != nil ||
+				c.want != "" && strings.Contains(grantedResources(left), "configmaps") {
+				t.Errorf("%v, and left:\n%s", err, left.Diff())
 			}
 		})
 	}

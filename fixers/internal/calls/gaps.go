@@ -30,12 +30,19 @@ func gapsOf(account *copies.Account, keep func(*rbac.Account, []needs.Need) []ne
 	var gaps []Gap
 	for _, member := range account.Copies {
 		for _, need := range keep(member, unmet(account, member)) {
-			at := slices.IndexFunc(gaps, func(g Gap) bool { return g.Permission == need.Permission })
-			if at < 0 {
-				at, gaps = len(gaps), append(gaps, Gap{Need: need})
-			}
-			gaps[at].Lacking = append(gaps[at].Lacking, member)
+			gaps = withLacking(gaps, need, member)
 		}
+	}
+	return gaps
+}
+
+func withLacking(gaps []Gap, need needs.Need, member *rbac.Account) []Gap {
+	at := slices.IndexFunc(gaps, func(g Gap) bool { return g.Permission == need.Permission })
+	if at < 0 {
+		at, gaps = len(gaps), append(gaps, Gap{Need: need})
+	}
+	if !slices.Contains(gaps[at].Lacking, member) {
+		gaps[at].Lacking = append(gaps[at].Lacking, member)
 	}
 	return gaps
 }

@@ -35,21 +35,24 @@ func SureGaps(account *copies.Account) []Gap {
 		raised := slices.ContainsFunc(gap.Lacking, func(member *rbac.Account) bool { return !doubted[member] })
 		return !raised || slices.Contains(futile, gap.Permission) || wouldBeUndone(account, gap)
 	})
-	for i, gap := range gaps {
+	for _, gap := range slices.Clone(gaps) {
 		for _, member := range account.Copies {
-			if !slices.Contains(gap.Lacking, member) && followsMarkers(account, member, gap) {
-				gaps[i].Lacking = append(gaps[i].Lacking, member)
+			for _, need := range lackedOfMarked(account, member, gap) {
+				gaps = withLacking(gaps, need, member)
 			}
 		}
 	}
 	return gaps
 }
 
-// followsMarkers is true of a copy that lacks what the markers give, and raises no gap only since nobody may install it.
-func followsMarkers(account *copies.Account, member *rbac.Account, gap Gap) bool {
-	return markersGive(account, gap.Need) && slices.ContainsFunc(unmet(account, member), func(need needs.Need) bool {
-		return need.Permission == gap.Permission && isCredible(account, member, need)
-	})
+// lackedOfMarked lists what a copy lacks of a gap's resource, where the markers give all of that.
+// It raises no gap itself, since nobody may install it.
+func lackedOfMarked(account *copies.Account, member *rbac.Account, gap Gap) []needs.Need {
+	lacked := slices.DeleteFunc(unmet(account, member), func(need needs.Need) bool { return need.Target() != gap.Target() })
+	if slices.ContainsFunc(lacked, func(need needs.Need) bool { return !markersGive(account, need) || !isCredible(account, member, need) }) {
+		return nil
+	}
+	return lacked
 }
 
 // SureGrants lists what the audit would surely give one copy.

@@ -20,7 +20,9 @@ func (a *analysis) readInformer(call gocode.Call) bool {
 	case (name == "Informer" || name == "Lister") && call.Receiver.Exists() && call.NumArgs() == 0 && call.IsAbstract():
 		for _, called := range perCall(call, func(c gocode.Call) []kind { return a.informed(c.Receiver) }) {
 			if len(called.kinds) > 0 {
-				a.add(called.Value, informing, called.kinds...)
+				r := informing
+				r.condition = idleFactory(called.Receiver, 0)
+				a.add(called.Value, r, called.kinds...)
 			}
 		}
 	case name == "NewFilteredDynamicInformer" || name == "NewFilteredMetadataInformer":
@@ -41,6 +43,37 @@ func (a *analysis) readInformer(call gocode.Call) bool {
 		return false
 	}
 	return true
+}
+
+// idleFactory returns a condition where the informer's factory stays in the function that makes it,
+// and is not started there. The informer may still be run by itself.
+func idleFactory(informer gocode.Value, depth int) *gocode.Condition {
+	sources := informer.Sources()
+	if len(sources) != 1 || depth > deepestChain {
+		return nil
+	}
+	made, _ := sources[0].Call()
+	if made.Receiver.Exists() {
+		return idleFactory(made.Receiver, depth+1)
+	}
+	if !strings.Contains(made.Callee.Name, "InformerFactory") {
+		return nil
+	}
+	factory, uses := made.Value.Holder().Variable(), 0
+	for _, object := range made.Func().Info().Uses {
+		if object == factory {
+			uses++
+		}
+	}
+	for call := range made.Scope().Calls(made.Func()) {
+		if call.Receiver.Variable() == factory && !strings.HasPrefix(call.Callee.Name, "Start") {
+			uses--
+		}
+	}
+	if factory == nil || uses > 0 {
+		return nil
+	}
+	return &gocode.Condition{Place: made.Place(), Written: "the informer is started"}
 }
 
 // informed lists the kinds of a generated informer, such as factory.Apps().V1().Deployments().
