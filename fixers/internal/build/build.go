@@ -15,7 +15,7 @@ type Command struct {
 	Script string
 	// Folder is where it runs.
 	Folder string
-	// Text has the variables replaced that the script, or the Makefile beside it, gives a plain value.
+	// Text has the variables replaced that the script, or a makefile beside it, gives a plain value.
 	Text string
 	// Written is the line with its variables.
 	Written string
@@ -54,7 +54,7 @@ func Commands(files *tree.Tree, needles ...string) []Command {
 			content = asWords.Replace(content)
 		}
 		folder := folderOf(files, script)
-		values := valuesIn(content + "\n" + joinLines.Replace(files.Text(path.Join(folder, "Makefile"))))
+		values := valuesIn(content + "\n" + joinLines.Replace(files.Text(path.Join(folder, "Makefile"))+makefilesBeside(files, script)))
 		for line := range strings.SplitSeq(content, "\n") {
 			if strings.HasPrefix(strings.TrimLeft(line, " \t@"), "#") || directivesOnly && !strings.HasPrefix(line, "//go:generate") {
 				continue
@@ -70,6 +70,20 @@ func Commands(files *tree.Tree, needles ...string) []Command {
 		}
 	}
 	return commands
+}
+
+// makefilesBeside returns the text of an included makefile's neighbours, which share its variables.
+func makefilesBeside(files *tree.Tree, script string) string {
+	if path.Ext(script) != ".mk" {
+		return ""
+	}
+	var all strings.Builder
+	for _, name := range files.Under(path.Dir(script)) {
+		if path.Ext(name) == ".mk" && path.Dir(name) == path.Dir(script) {
+			all.WriteString("\n" + files.Text(name))
+		}
+	}
+	return all.String()
 }
 
 // folderOf takes scripts and included makefiles to run from their module's root. Mage runs above `magefiles`.

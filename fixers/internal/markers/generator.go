@@ -38,13 +38,15 @@ type reading struct {
 const usualOutput = "config/rbac/role.yaml"
 
 var (
-	roleName    = regexp.MustCompile(`rbac:(?:\S*,)?roleName=["']?([^\s"',;\\]+)`)
+	roleName    = regexp.MustCompile(`rbac:(?:\S*,)?roleName=["']*([^\s"',;\\]+)`)
 	fileName    = regexp.MustCompile(`rbac:(?:\S*,)?fileName=["']?([^\s"',;\\]+)`)
 	firstScheme = regexp.MustCompile(`controller-gen(?:/main\.go)? +(?:all|rbac)\s*$`)
-	paths       = regexp.MustCompile(`paths=(?:"([^"]*)"|'([^']*)'|([^\s"']+))`)
-	outputDir   = regexp.MustCompile(`output:(rbac:)?(?:artifacts:config|dir)=["']?([^\s,]+)`)
-	toStdout    = regexp.MustCompile(`output:(?:rbac:)?stdout`)
-	buildTags   = regexp.MustCompile(`-tags[= ]["']?([\w,]+)`)
+	// withoutRoles matches the scaffold's call, with the rbac generator taken out.
+	withoutRoles = regexp.MustCompile(`(?i)controller.gen\S* +crd\S* +webhook +paths=`)
+	paths        = regexp.MustCompile(`paths=(?:"([^"]*)"|'([^']*)'|([^\s"']+))`)
+	outputDir    = regexp.MustCompile(`output:(rbac:)?(?:artifacts:config|dir)=["']?([^\s,]+)`)
+	toStdout     = regexp.MustCompile(`output:(?:rbac:)?stdout`)
+	buildTags    = regexp.MustCompile(`-tags[= ]["']?([\w,]+)`)
 )
 
 // Generators finds the repository's calls of controller-gen that write roles.
@@ -61,7 +63,9 @@ func findCalls(files *tree.Tree) []Generator {
 		return strings.HasSuffix(name, ".go") && !strings.HasSuffix(name, "_test.go") && !tree.HasFolder(name, "testdata")
 	}, "+kubebuilder:rbac:")
 	var generators []Generator
-	for _, call := range build.Commands(files, "roleName=", "controller-gen") {
+	skipsRoles := false
+	for _, call := range build.Commands(files, "roleName=", "controller-gen", "CONTROLLER_GEN") {
+		skipsRoles = skipsRoles || withoutRoles.MatchString(call.Text)
 		if roleName.MatchString(call.Text) || firstScheme.MatchString(call.Text) {
 			generators = append(generators, parseCall(files, call, marked))
 		}
@@ -70,7 +74,7 @@ func findCalls(files *tree.Tree) []Generator {
 		return generators
 	}
 	for _, name := range files.Paths() { // the call may be in a file that is not here
-		if folder, usual := strings.CutSuffix("./"+name, "/"+usualOutput); usual && !tree.IsTest(name) {
+		if folder, usual := strings.CutSuffix("./"+name, "/"+usualOutput); usual && !tree.IsTest(name) && !skipsRoles {
 			g := Generator{Script: name, folder: path.Clean(folder), RoleName: usualRole(files.Text(name)), Output: name}
 			g.Sources = g.pick(files, marked, nil, nil)
 			generators = append(generators, g)
@@ -97,6 +101,9 @@ func parseCall(files *tree.Tree, call build.Command, marked []string) Generator 
 	g := Generator{Script: call.Script, folder: call.Folder, RoleName: "manager-role", Output: call.Resolve("config/rbac/rbac_role.yaml")}
 	if name := roleName.FindStringSubmatch(call.Text); name != nil {
 		g.RoleName, g.Output = name[1], outputOf(files, call)
+		if usual := call.Resolve(usualOutput); strings.Contains(g.Output, "$") && usualRole(files.Text(usual)) == g.RoleName {
+			g.Output = usual // the build computes the folder
+		}
 	} else {
 		g.readsDocs = true
 	}
