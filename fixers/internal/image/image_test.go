@@ -86,8 +86,10 @@ func TestBuildFilesTieImagesToDockerfiles(t *testing.T) {
 		"Dockerfile":               "FROM scratch\n",
 		"docker/Dockerfile-server": "FROM scratch\n",
 		"docker/Dockerfile-tool":   "FROM scratch\n",
+		"front/Dockerfile":         "FROM scratch\n",
+		"back/Dockerfile":          "FROM scratch\n",
 		"docker/Dockerfile-web":    "FROM scratch\n",
-		"Makefile":                 "IMG ?= example/till:1\nall:\n\t$(TOOL) build -t ${IMG} .\n\tdocker build -f docker/Dockerfile-tool --tag=example/knife .\n",
+		"Makefile":                 "IMG ?= example/till:1\nall:\n\t$(TOOL) build -t ${IMG} .\n\tdocker build -f docker/Dockerfile-tool --tag=example/knife .\n\tdocker build -t example/sign ./front\n",
 		".github/workflows/release.yml": `steps:
 - name: Server
   run: ./publish.sh -d "Dockerfile-server" registry.example/acme/shop
@@ -95,10 +97,14 @@ func TestBuildFilesTieImagesToDockerfiles(t *testing.T) {
   with:
     file: ./docker/Dockerfile-web
     tags: ${{ env.REGISTRY }}/window:${{ github.sha }}
+- image: store
+  dockerfile: Dockerfile
+  context: back
 `,
 	}))
 	for name, want := range map[string]string{
 		"till": "Dockerfile", "knife": "docker/Dockerfile-tool", "shop": "docker/Dockerfile-server", "window": "docker/Dockerfile-web", "other": "",
+		"sign": "front/Dockerfile", "store": "back/Dockerfile",
 	} {
 		got := ""
 		if file := catalog.Builder("example/"+name+":2", nil); file != nil {

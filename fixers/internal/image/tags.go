@@ -15,8 +15,9 @@ var (
 	// reference matches an image that a flag or a key announces, or that begins with a registry's host.
 	reference = regexp.MustCompile(`(?m)(?:\s(?:-t|--tag)[ =]+|\b(?:tags|images?):[ \t]+)["']?([^\s"'|>][^\s"']*)|[\s"']((?:[\w-]+\.)+[a-z]+/[^\s"']+/[^\s"']+)`)
 	// expression matches a workflow's or a template's, which may hold spaces.
-	expression = regexp.MustCompile(`\$?\{\{.*?\}\}`)
-	listItem   = regexp.MustCompile(`(?m)^[ \t]*- +(?:name|uses|run|id|image|image_templates|dockerfile):`)
+	expression   = regexp.MustCompile(`\$?\{\{.*?\}\}`)
+	buildContext = regexp.MustCompile(`\bcontext:[ \t]*["']?([\w./-]+)`)
+	listItem     = regexp.MustCompile(`(?m)^[ \t]*- +(?:name|uses|run|id|image|image_templates|dockerfile):`)
 )
 
 // tagged maps the names of images to the Dockerfiles from which the build files make them: a
@@ -32,11 +33,11 @@ func tagged(files *tree.Tree, dockerfiles []string) map[string][]string {
 	}
 	for _, command := range build.Commands(files, buildCommands...) {
 		from := namedIn(command.Text, command.Folder, dockerfiles)
-		usual := path.Join(command.Folder, "Dockerfile")
-		words := strings.Fields(command.Text)
 		choosesFile := strings.Contains(command.Text, " -f") || strings.Contains(command.Text, " --file")
-		if !choosesFile && slices.Contains(words, ".") && slices.Contains(dockerfiles, usual) {
-			from = []string{usual}
+		for context := range strings.FieldsSeq(command.Text) {
+			if usual := path.Join(command.Folder, context, "Dockerfile"); !choosesFile && slices.Contains(dockerfiles, usual) {
+				from = []string{usual}
+			}
 		}
 		if choosesFile && len(from) == 0 { // the build makes that file, from the template beside the script
 			from = slices.DeleteFunc(slices.Clone(dockerfiles), func(file string) bool {
@@ -47,7 +48,11 @@ func tagged(files *tree.Tree, dockerfiles []string) map[string][]string {
 	}
 	for _, name := range files.Containing(isPipeline, "erfile") {
 		for _, step := range splitBefore(files.Text(name), listItem) {
-			note(step, namedIn(step, ".", dockerfiles))
+			folder := "."
+			if found := buildContext.FindStringSubmatch(step); found != nil && slices.Contains(dockerfiles, path.Join(found[1], "Dockerfile")) {
+				folder = found[1]
+			}
+			note(step, namedIn(step, folder, dockerfiles))
 		}
 	}
 	return built
