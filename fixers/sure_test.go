@@ -331,3 +331,20 @@ func TestAChartThatFellBehindItsMarkers(t *testing.T) {
 		})
 	}
 }
+
+func TestDriftIsNotRaisedInAFileWithTheScaffoldsImage(t *testing.T) {
+	t.Parallel()
+	for image, want := range map[string]string{"example.com/shop:1": "configmaps", "controller:latest": ""} {
+		files := shopBehindItsMarkers("c.Delete(ctx, settings)", `"" configmaps delete`)
+		installer := strings.Replace(string(files["plain/operator.yaml"].Data), `"example.com/shop:1"`, image, 1)
+		files = files.with("install.yaml", installer).with("README.md", "Apply install.yaml.").
+			replacing("Makefile", "manifests:", "installer:\n\tkustomize build deploy > install.yaml\nmanifests:")
+		p, err := fixers.Audit(t.Context(), fstest.MapFS(files), []string{"drift"}, plan.Options{Hints: plan.Hints{Sure: true}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := grantedResources(p); got != want {
+			t.Errorf("with %s it grants %q, want %q", image, got, want)
+		}
+	}
+}

@@ -51,6 +51,8 @@ func hurts(account *copies.Account, member *rbac.Account, lacking []grant.Need) 
 		return false
 	case in.Uses(in.Path) && len(in.Repo.Containing(isManual, in.Path)) == 0: // no page offers the file
 		return false
+	case in.Uses(in.Path) && in.Mentions("image: controller:latest"): // the scaffold's image, which nobody can pull
+		return false
 	case len(in.Objects("CustomResourceDefinition")) < len(account.GeneratedFrom(member).Install().Objects("CustomResourceDefinition")): // it is an older release
 		return false
 	}

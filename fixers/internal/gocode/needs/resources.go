@@ -152,12 +152,12 @@ func (r *resolver) groupOfPackage(importPath string) packageGroup {
 	return group
 }
 
+// declaredGroup returns the package's own word for its group. Of several, one that a CRD has goes first.
 func (r *resolver) declaredGroup(p *gocode.Package) packageGroup {
+	var groups []string
 	for _, name := range []string{"GroupVersion", "SchemeGroupVersion"} {
 		if variable := r.scope.Variable(p, name); variable.Exists() {
-			if group := variable.Field("Group").Text(); !hasHole(group) {
-				return packageGroup{group, true}
-			}
+			groups = append(groups, variable.Field("Group").Text())
 		}
 	}
 	for _, file := range p.Files {
@@ -165,10 +165,16 @@ func (r *resolver) declaredGroup(p *gocode.Package) packageGroup {
 			continue
 		}
 		if marked := groupMarker.FindStringSubmatch(file.Text); marked != nil {
-			return packageGroup{marked[1], true}
+			groups = append(groups, marked[1])
 		}
 	}
-	return packageGroup{}
+	if groups = slices.DeleteFunc(groups, hasHole); len(groups) == 0 {
+		return packageGroup{}
+	}
+	defined := slices.IndexFunc(groups, func(group string) bool {
+		return slices.ContainsFunc(r.known.CRDs, func(crd kube.Resource) bool { return crd.Group == group })
+	})
+	return packageGroup{groups[max(defined, 0)], true}
 }
 
 // groupOfSiblings returns the one group to which the manifests tie any types of an API package.
