@@ -152,7 +152,7 @@ func (r *resolver) groupOfPackage(importPath string) packageGroup {
 	return group
 }
 
-// declaredGroup returns the package's own word for its group. Of several, one that a CRD has goes first.
+// declaredGroup returns the package's own word for its group. Of several, that of its types' CRDs goes first.
 func (r *resolver) declaredGroup(p *gocode.Package) packageGroup {
 	var groups []string
 	for _, name := range []string{"GroupVersion", "SchemeGroupVersion"} {
@@ -172,7 +172,7 @@ func (r *resolver) declaredGroup(p *gocode.Package) packageGroup {
 		return packageGroup{}
 	}
 	defined := slices.IndexFunc(groups, func(group string) bool {
-		return slices.ContainsFunc(r.known.CRDs, func(crd kube.Resource) bool { return crd.Group == group })
+		return slices.ContainsFunc(r.known.CRDs, func(crd kube.Resource) bool { return crd.Group == group && p.Types.Scope().Lookup(crd.Kind) != nil })
 	})
 	return packageGroup{groups[max(defined, 0)], true}
 }
