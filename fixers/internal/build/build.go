@@ -44,6 +44,7 @@ func isMagefile(name string) bool {
 // Commands returns the commands that hold any of the needles, once their variables are replaced.
 func Commands(files *tree.Tree, needles ...string) []Command {
 	var commands []Command
+	shared := map[[2]string]map[string]string{} // by where a script runs, and where its neighbours lie
 	for _, script := range files.Containing(isBuildFile, needles...) {
 		content := files.Text(script)
 		directivesOnly := path.Ext(script) == ".go" && !isMagefile(script)
@@ -54,12 +55,19 @@ func Commands(files *tree.Tree, needles ...string) []Command {
 			content = asWords.Replace(content)
 		}
 		folder := folderOf(files, script)
-		values := valuesIn(content + "\n" + joinLines.Replace(files.Text(path.Join(folder, "Makefile"))+makefilesBeside(files, script)))
+		around := [2]string{folder}
+		if path.Ext(script) == ".mk" {
+			around[1] = path.Dir(script)
+		}
+		if shared[around] == nil {
+			shared[around] = valuesIn(joinLines.Replace(files.Text(path.Join(folder, "Makefile")) + makefilesIn(files, around[1])))
+		}
+		own := valuesIn(content)
 		for line := range strings.SplitSeq(content, "\n") {
 			if strings.HasPrefix(strings.TrimLeft(line, " \t@"), "#") || directivesOnly && !strings.HasPrefix(line, "//go:generate") {
 				continue
 			}
-			c := Command{Script: script, Folder: folder, Text: expand(line, values), Written: line}
+			c := Command{Script: script, Folder: folder, Text: expand(line, own, shared[around]), Written: line}
 			if !slices.ContainsFunc(needles, func(needle string) bool { return strings.Contains(c.Text, needle) }) {
 				continue
 			}
@@ -72,14 +80,14 @@ func Commands(files *tree.Tree, needles ...string) []Command {
 	return commands
 }
 
-// makefilesBeside returns the text of an included makefile's neighbours, which share its variables.
-func makefilesBeside(files *tree.Tree, script string) string {
-	if path.Ext(script) != ".mk" {
+// makefilesIn returns the text of a folder's included makefiles, which share their variables.
+func makefilesIn(files *tree.Tree, folder string) string {
+	if folder == "" {
 		return ""
 	}
 	var all strings.Builder
-	for _, name := range files.Under(path.Dir(script)) {
-		if path.Ext(name) == ".mk" && path.Dir(name) == path.Dir(script) {
+	for _, name := range files.Under(folder) {
+		if path.Ext(name) == ".mk" && path.Dir(name) == folder {
 			all.WriteString("\n" + files.Text(name))
 		}
 	}
@@ -118,14 +126,18 @@ func valuesIn(script string) map[string]string {
 	return values
 }
 
-func expand(line string, values map[string]string) string {
+func expand(line string, own, shared map[string]string) string {
 	const depth, longest = 3, 4096
 	for range depth {
 		if !strings.Contains(line, "$") {
 			break
 		}
 		line = variable.ReplaceAllStringFunc(line, func(reference string) string {
-			if value, ok := values[strings.Trim(reference, "$(){}")]; ok && len(line)+len(value) < longest {
+			value, ok := own[strings.Trim(reference, "$(){}")]
+			if !ok {
+				value, ok = shared[strings.Trim(reference, "$(){}")]
+			}
+			if ok && len(line)+len(value) < longest {
 				return value
 			}
 			return reference

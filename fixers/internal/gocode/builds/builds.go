@@ -22,6 +22,7 @@ type Index struct {
 	images   image.Catalog
 	// mainImages are the names of what the usual Dockerfile builds.
 	mainImages []string
+	folders    map[string]bool // see folderNames
 }
 
 // A binary is one `go build`, or its like.
@@ -203,7 +204,7 @@ func (x *Index) CopiesMissingFolder(reference string, command []string) bool {
 			continue
 		}
 		for _, step := range stage.All("COPY") {
-			if found := copiedFolder.FindStringSubmatch(step.Args); found != nil && !x.mayHaveFolder(found[1]) {
+			if found := copiedFolder.FindStringSubmatch(step.Args); found != nil && !tree.IsForeign(found[1]) && !x.folderNames()[found[1]] {
 				return true
 			}
 		}
@@ -213,8 +214,16 @@ func (x *Index) CopiesMissingFolder(reference string, command []string) bool {
 
 var copiedFolder = regexp.MustCompile(`^(\w[\w-]*)/ `)
 
-func (x *Index) mayHaveFolder(name string) bool {
-	return tree.IsForeign(name) || slices.ContainsFunc(x.files.Paths(), func(file string) bool { return tree.HasFolder(file, name) })
+func (x *Index) folderNames() map[string]bool {
+	if x.folders == nil {
+		x.folders = map[string]bool{}
+		for _, file := range x.files.Paths() {
+			for name := range strings.SplitSeq(path.Dir(file), "/") {
+				x.folders[name] = true
+			}
+		}
+	}
+	return x.folders
 }
 
 func (x *Index) builder(reference string, command []string) *image.Dockerfile {
