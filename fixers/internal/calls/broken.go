@@ -11,7 +11,6 @@ import (
 	"github.com/fixperms/fixperms/fixers/internal/kube"
 	"github.com/fixperms/fixperms/fixers/internal/rbac"
 	"github.com/fixperms/fixperms/fixers/internal/tree"
-	"github.com/fixperms/fixperms/fixers/internal/yamldoc"
 )
 
 // mostLacking is how many resources a copy that is in use may lack. One that seems to lack more
@@ -43,11 +42,8 @@ func CannotRun(account *copies.Account, member *rbac.Account, granted []kube.Per
 // neverStarts is true where a container's image cannot be built, or its program would reject a flag.
 func neverStarts(account *copies.Account, member *rbac.Account) bool {
 	a := analyse(account.Survey)
-	return slices.ContainsFunc(containersOf(member), func(container *yamldoc.Node) bool {
-		reference, command := container.Get("image").Value(), container.Get("command").Strings()
-		folder, known := a.index.Program(reference, command)
-		return known && (a.index.CopiesMissingFolder(reference, command) ||
-			a.code.RejectsFlag(folder, a.index.CommandLine(reference, command, container.Get("args").Strings())))
+	return slices.ContainsFunc(a.runsOf(member), func(r run) bool {
+		return a.index.CopiesMissingFolder(r.image, r.command) || a.code.RejectsFlag(r.folder, r.words)
 	})
 }
 

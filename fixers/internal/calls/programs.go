@@ -48,14 +48,7 @@ func RunBy(account *copies.Account, member *rbac.Account) []*Program {
 		return nil
 	}
 	a := analyse(account.Survey)
-	var runs []run
-	for _, container := range containersOf(member) {
-		reference, command := container.Get("image").Value(), container.Get("command").Strings()
-		if folder, known := a.index.Program(reference, command); known {
-			runs = append(runs, run{folder, a.index.CommandLine(reference, command, container.Get("args").Strings())})
-		}
-	}
-	hasWorkload := account.Any(func(other *rbac.Account) bool { return len(other.Workloads) > 0 })
+	runs, hasWorkload := a.runsOf(member), account.HasWorkload()
 	if !hasWorkload && copies.HoldsGenerated(member) && len(copies.Controlled(account.Survey.Repo, member.Rules())) > 0 {
 		runs = []run{{}}
 	} else if !hasWorkload {
@@ -113,10 +106,23 @@ func commandLine(container *operand.Container) []string {
 	return words
 }
 
-// A run is a program's folder and its command line.
+// A run is a program's folder and its command line, with the image and command that lead to them.
 type run struct {
-	folder string
-	words  []string
+	folder, image  string
+	words, command []string
+}
+
+// runsOf lists the copy's containers that run a program of the repository.
+func (a *analysis) runsOf(member *rbac.Account) []run {
+	var runs []run
+	for _, container := range containersOf(member) {
+		r := run{image: container.Get("image").Value(), command: container.Get("command").Strings()}
+		if folder, known := a.index.Program(r.image, r.command); known {
+			r.folder, r.words = folder, a.index.CommandLine(r.image, r.command, container.Get("args").Strings())
+			runs = append(runs, r)
+		}
+	}
+	return runs
 }
 
 func containersOf(a *rbac.Account) []*yamldoc.Node {

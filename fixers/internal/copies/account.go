@@ -162,6 +162,11 @@ func Best[T any](items []T, merits func(T) []bool) T {
 // Name returns the account's name for a reader.
 func (a *Account) Name() string { return a.namesake().Label() }
 
+// HasWorkload reports whether a live copy runs a workload.
+func (a *Account) HasWorkload() bool {
+	return a.Any(func(member *rbac.Account) bool { return len(member.Workloads) > 0 })
+}
+
 // NameWithout is Name for the other copies, where a change leaves these alone. Their names may differ.
 func (a *Account) NameWithout(except []*rbac.Account) string {
 	rest := slices.DeleteFunc(slices.Clone(a.Copies), func(member *rbac.Account) bool { return slices.Contains(except, member) })

@@ -105,7 +105,7 @@ func (a *Account) UnboundSources() []Source {
 			anothers := slices.ContainsFunc(roles, func(role *rbac.Role) bool {
 				return slices.ContainsFunc(role.Holders, func(holder *rbac.Account) bool {
 					other := a.Survey.Of(holder)
-					return other != nil && other.Any(func(member *rbac.Account) bool { return len(member.Workloads) > 0 }) && a.DistinctFrom(other)
+					return other != nil && other.HasWorkload() && a.DistinctFrom(other)
 				})
 			})
 			controls := Controlled(repo, source.Rules(repo.Tree))
